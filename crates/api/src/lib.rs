@@ -1,0 +1,1 @@
+//! The custom resources, which are also the JSON of the command line.

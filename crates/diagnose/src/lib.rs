@@ -1,0 +1,1 @@
+//! Causes, headroom, remedies and what-ifs.

@@ -1,0 +1,1 @@
+//! Turns Kubernetes objects, from the wire or from files, into the model.

@@ -1,0 +1,1 @@
+//! Lists and watches a cluster into the model.

@@ -1,0 +1,1 @@
+//! Compact, indexed cluster state that is cheap to copy.

@@ -1,0 +1,1 @@
+//! The reconcile loop, its writer, its lease and its metrics.

@@ -1,0 +1,1 @@
+//! The behaviour of kube-scheduler, one module for each plugin.

@@ -1,0 +1,1 @@
+//! Says why a Kubernetes pod is Pending, and what will fix it.

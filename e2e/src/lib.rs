@@ -1,0 +1,1 @@
+//! Runs unpend against a real Kubernetes control plane.
