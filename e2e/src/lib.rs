@@ -1,1 +1,24 @@
 //! Runs unpend against a real Kubernetes control plane.
+
+mod binaries;
+mod cluster;
+mod kubelet;
+mod metrics;
+pub mod objects;
+mod poll;
+mod process;
+mod product;
+
+pub use binaries::Version;
+pub use cluster::{Cluster, Options, Scheduler};
+pub use metrics::Metrics;
+pub use poll::{until, until_within};
+pub use process::{Output, Process, free_port, run};
+pub use product::{Controller, Unpend};
+
+/// Picks rustls's provider, which it cannot do alone: the downloader and kube compile in one each.
+#[expect(deprecated, reason = "ring is what the product ships with, so it is what the tests must use")]
+pub fn install_crypto() {
+    // An error only means that it is installed already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}

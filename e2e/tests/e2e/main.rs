@@ -1,0 +1,10 @@
+//! Every test that needs the real control plane or the real binary. One program, so that it is linked once.
+
+mod harness;
+
+use unpend_e2e::Unpend;
+
+/// The product, as built from this checkout.
+fn unpend() -> Unpend {
+    Unpend::at(env!("CARGO_BIN_EXE_lab"))
+}
