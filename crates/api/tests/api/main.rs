@@ -1,5 +1,6 @@
 //! Tests of the resources and of the files that describe them.
 
+mod argocd;
 mod bounds;
 mod generated;
 
