@@ -1,6 +1,7 @@
 //! Runs unpend against a real Kubernetes control plane.
 
 mod binaries;
+mod case;
 mod cluster;
 mod kubelet;
 mod metrics;
@@ -8,13 +9,18 @@ pub mod objects;
 mod poll;
 mod process;
 mod product;
+mod verdict;
+mod workload;
 
 pub use binaries::Version;
+pub use case::{Case, Expected};
 pub use cluster::{Cluster, Options, Scheduler};
 pub use metrics::Metrics;
 pub use poll::{until, until_within};
 pub use process::{Output, Process, free_port, run};
 pub use product::{Controller, Unpend};
+pub use verdict::commands;
+pub use workload::Workload;
 
 /// Picks rustls's provider, which it cannot do alone: the downloader and kube compile in one each.
 #[expect(deprecated, reason = "ring is what the product ships with, so it is what the tests must use")]

@@ -10,10 +10,14 @@ use crate::{
     kubelet,
     objects::{condition, each, is_ready, text},
     until,
+    workload::is_rolled_out,
 };
 
 /// Longer than the volume binder's period and the scheduler's first back-off.
 const QUIET: Duration = Duration::from_millis(1500);
+
+/// Enough when nothing is stuck: only the components' caches have to catch up.
+const BRIEF: Duration = Duration::from_millis(300);
 
 const MOVING: &[(&str, &str)] = &[
     ("v1", "Pod"),
@@ -45,8 +49,10 @@ impl Cluster {
                 ensure!(is_acted_on(object, &seen), "nothing has acted on {} {name}", text(&object["kind"]));
             }
             let quiet = asked.saturating_duration_since(since);
-            tokio::time::sleep(QUIET.saturating_sub(quiet).min(QUIET / 3)).await;
-            ensure!(quiet >= QUIET, "it keeps changing");
+            let is_done = |object: &Value| is_rolled_out(object) && object["status"]["phase"] != "Pending";
+            let needed = if seen.iter().all(is_done) { BRIEF } else { QUIET };
+            tokio::time::sleep(needed.saturating_sub(quiet).min(BRIEF)).await;
+            ensure!(quiet >= needed, "it keeps changing");
             Ok(())
         })
         .await

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use unpend_e2e::{Cluster, Options, Version};
+use unpend_e2e::{Case, Cluster, Options, Version};
 
 #[derive(Parser)]
 #[command(name = "lab", about = "Runs unpend against a real Kubernetes control plane")]
@@ -14,6 +14,11 @@ enum Lab {
         #[arg(long, default_value = "1.34")]
         version: Version,
     },
+    /// Play cases on the real control plane, and save their dumps and the scheduler's message
+    Record {
+        /// Folders of e2e/cases [default: those that have no dump]
+        cases: Vec<String>,
+    },
 }
 
 fn main() -> Result<ExitCode> {
@@ -21,10 +26,24 @@ fn main() -> Result<ExitCode> {
     let lab = Lab::parse();
     tokio::runtime::Runtime::new()?.block_on(async {
         match lab {
+            Lab::Record { cases } => record(&cases).await,
             Lab::Up { version } => keep(&Cluster::start_with(Options { version, ..Options::default() }).await?).await,
         }
     })?;
     Ok(ExitCode::SUCCESS)
+}
+
+async fn record(names: &[String]) -> Result<()> {
+    let cases = match names {
+        [] => Case::all()?.into_iter().filter(|case| !case.dump().exists()).collect(),
+        names => names.iter().map(|name| Case::named(name)).collect::<Result<Vec<_>>>()?,
+    };
+    let cluster = Case::cluster().await?;
+    for case in cases {
+        let said = case.record(&cluster).await?;
+        println!("{}: {}", case.name, said.as_deref().unwrap_or("(the scheduler said nothing)"));
+    }
+    Ok(())
 }
 
 /// Says how to reach the cluster, and holds it until Ctrl-C.

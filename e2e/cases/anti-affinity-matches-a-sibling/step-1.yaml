@@ -1,0 +1,59 @@
+apiVersion: v1
+kind: Namespace
+metadata: {name: shop}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: n1
+  labels: {kubernetes.io/hostname: n1, topology.kubernetes.io/zone: za}
+status:
+  capacity: {cpu: '4', memory: 16Gi, pods: '110'}
+  allocatable: {cpu: '4', memory: 16Gi, pods: '110'}
+  conditions:
+  - {type: Ready, status: 'True'}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: n2
+  labels: {kubernetes.io/hostname: n2, topology.kubernetes.io/zone: zb}
+status:
+  capacity: {cpu: '4', memory: 16Gi, pods: '110'}
+  allocatable: {cpu: '4', memory: 16Gi, pods: '110'}
+  conditions:
+  - {type: Ready, status: 'True'}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: n3
+  labels: {kubernetes.io/hostname: n3, topology.kubernetes.io/zone: zc}
+status:
+  capacity: {cpu: '4', memory: 16Gi, pods: '110'}
+  allocatable: {cpu: '4', memory: 16Gi, pods: '110'}
+  conditions:
+  - {type: Ready, status: 'True'}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: worker, namespace: shop}
+spec:
+  replicas: 3
+  selector:
+    matchLabels: {app: shop, component: worker}
+  template:
+    metadata:
+      labels: {app: shop, component: worker}
+    spec:
+      containers:
+      - name: app
+        image: registry.example/app:v1
+        resources:
+          requests: {cpu: 100m}
+      affinity:
+        podAntiAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+          - labelSelector:
+              matchLabels: {app: shop, component: worker}
+            topologyKey: kubernetes.io/hostname

@@ -1,0 +1,1 @@
+kubectl create job -n shop report-1 --from=cronjob/report

@@ -1,0 +1,44 @@
+apiVersion: v1
+kind: Namespace
+metadata: {name: shop}
+---
+apiVersion: v1
+kind: Node
+metadata:
+  name: n1
+  labels: {kubernetes.io/hostname: n1, topology.kubernetes.io/zone: za}
+status:
+  capacity: {cpu: '4', memory: 16Gi, pods: '110'}
+  allocatable: {cpu: '4', memory: 16Gi, pods: '110'}
+  conditions:
+  - {type: Ready, status: 'True'}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: done
+  namespace: shop
+  labels: {app: done}
+spec:
+  containers:
+  - name: app
+    image: registry.example/app:v1
+    resources:
+      requests: {cpu: '4'}
+  nodeName: n1
+  restartPolicy: Never
+status: {phase: Succeeded}
+---
+apiVersion: v1
+kind: Pod
+metadata:
+  name: busy
+  namespace: shop
+  labels: {app: busy}
+spec:
+  containers:
+  - name: app
+    image: registry.example/app:v1
+    resources:
+      requests: {cpu: 2500m}
+  nodeName: n1

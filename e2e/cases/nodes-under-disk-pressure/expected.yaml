@@ -1,0 +1,8 @@
+story: The disks are full. The taint is only the symptom.
+workload: shop/Deployment/web
+reasons: [UntoleratedTaint]
+mentions: [DiskPressure|disk pressure]
+neverTolerate: [node.kubernetes.io/disk-pressure]
+fixable: false
+preemption: [CannotHelp]
+schedulerSaid: "0/2 nodes are available: 2 node(s) had untolerated taint(s). no new claims to deallocate, preemption: 0/2 nodes are available: 2 Preemption is not helpful for scheduling."

@@ -1,0 +1,8 @@
+story: No cloud controller manager has initialised the nodes.
+workload: shop/Deployment/web
+reasons: [UntoleratedTaint]
+mentions: [uninitialized]
+neverTolerate: [node.cloudprovider.kubernetes.io/uninitialized]
+fixable: false
+preemption: [CannotHelp]
+schedulerSaid: "0/2 nodes are available: 2 node(s) had untolerated taint(s). no new claims to deallocate, preemption: 0/2 nodes are available: 2 Preemption is not helpful for scheduling."
