@@ -6,7 +6,7 @@ use imbl::OrdMap;
 use smallvec::SmallVec;
 
 use crate::{
-    Coverage, Group, GroupId, Kind, LabelSelector, Labels, NodeId, Nodes, Object, Store, Sym, TermHolders,
+    Coverage, Devices, Group, GroupId, Kind, LabelSelector, Labels, NodeId, Nodes, Object, Store, Sym, TermHolders,
     index::{Groups, Terms},
     object::*,
 };
@@ -28,6 +28,7 @@ macro_rules! cluster {
             /// The volumes that no claim is bound to yet.
             pub spare_volumes: Store<Volume>,
             pub attachments: Store<Attachment>,
+            pub devices: Devices,
             $(pub $field: Store<$object>,)*
             groups: Groups,
             terms: Terms,
@@ -43,6 +44,8 @@ macro_rules! cluster {
                     Object::CSINode(csi) => self.set_csi_node(&csi.key.name.clone(), Some(*csi)),
                     Object::PersistentVolume(volume) => self.put_volume(*volume),
                     Object::VolumeAttachment(attachment) => self.put_attachment(*attachment),
+                    Object::ResourceSlice(slice) => self.devices.put_slice(*slice),
+                    Object::ResourceClaim(claim) => self.devices.put_claim(*claim),
                     $(Object::$kind(object) => self.$field.update(*object),)*
                 }
             }
@@ -55,6 +58,8 @@ macro_rules! cluster {
                     Kind::CSINode => self.set_csi_node(&key.name, None),
                     Kind::PersistentVolume => self.spare_volumes.remove(key).is_some() | self.volumes.remove(key).is_some(),
                     Kind::VolumeAttachment => self.take_attachment(key),
+                    Kind::ResourceSlice => self.devices.take_slice(key),
+                    Kind::ResourceClaim => self.devices.take_claim(key),
                     $(Kind::$kind => self.$field.remove(key).is_some(),)*
                 }
             }
@@ -67,6 +72,8 @@ macro_rules! cluster {
                     Kind::CSINode => self.nodes.keys_with(|host| host.csi.as_ref().map(|csi| &csi.key)),
                     Kind::PersistentVolume => self.volumes.keys(),
                     Kind::VolumeAttachment => self.attachments.keys(),
+                    Kind::ResourceSlice => self.devices.slices.keys(),
+                    Kind::ResourceClaim => self.devices.claims.keys(),
                     $(Kind::$kind => self.$field.keys(),)*
                 }
             }
@@ -94,6 +101,8 @@ cluster! {
     PriorityClass => priority_classes: PriorityClass,
     PodDisruptionBudget => budgets: DisruptionBudget,
     RuntimeClass => runtime_classes: RuntimeClass,
+    DeviceClass => device_classes: DeviceClass,
+    ResourceClaimTemplate => device_claim_templates: DeviceClaim,
 }
 
 /// The node of each placed pod that names a claim. The pods keep the claim's interned names alive.

@@ -18,7 +18,7 @@ mod shared;
 pub use cluster::Cluster;
 pub use coverage::{Coverage, Version};
 pub use footprint::{Footprint, Running, Tally};
-pub use index::{Column, DomainId, Group, GroupId, Host, Member, Nodes, Resident, Store, Stored, TermHolders};
+pub use index::{Column, Devices, DomainId, Group, GroupId, Host, Member, Nodes, Resident, Store, Stored, TermHolders};
 pub use kind::{Kind, Object};
 pub use labels::{LabelSelector, Labels, Operator, Requirement};
 pub use node_set::{NodeId, NodeSet};

@@ -21,6 +21,7 @@ macro_rules! wire {
 }
 
 pub mod affinity;
+pub mod devices;
 pub mod event;
 pub mod meta;
 pub mod node;
@@ -116,6 +117,10 @@ kinds! {
     PriorityClass(policy::PriorityClass),
     PodDisruptionBudget(policy::DisruptionBudget),
     RuntimeClass(policy::RuntimeClass),
+    DeviceClass(devices::DeviceClass),
+    ResourceSlice(devices::Slice),
+    ResourceClaim(devices::Claim),
+    ResourceClaimTemplate(devices::ClaimTemplate),
 }
 
 impl Wire {

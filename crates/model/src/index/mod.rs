@@ -2,6 +2,7 @@
 
 mod chunks;
 mod column;
+mod devices;
 mod groups;
 mod nodes;
 mod slab;
@@ -9,6 +10,7 @@ mod store;
 mod terms;
 
 pub use column::{Column, DomainId};
+pub use devices::Devices;
 pub(crate) use groups::Groups;
 pub use groups::{Group, GroupId, Member};
 pub use nodes::{Host, Nodes, Resident};

@@ -186,10 +186,14 @@ impl Nodes {
     }
 
     pub fn matching_term(&self, term: &NodeTerm) -> NodeSet {
+        self.meeting_term(self.all(), term)
+    }
+
+    pub fn meeting_term(&self, among: &NodeSet, term: &NodeTerm) -> NodeSet {
         if term.labels.is_empty() && term.fields.is_empty() {
             return NodeSet::default();
         }
-        let named = term.fields.iter().fold(self.all().clone(), |among, rule| {
+        let named = term.fields.iter().fold(among.clone(), |among, rule| {
             let listed = rule.values.iter().filter_map(|name| self.id(name)).collect();
             if rule.operator == Operator::In { &among & &listed } else { &among - &listed }
         });

@@ -1,5 +1,6 @@
 //! What we keep of each kind of object.
 
+mod devices;
 mod meta;
 mod node;
 mod pod;
@@ -8,6 +9,7 @@ mod policy;
 mod storage;
 mod workload;
 
+pub use devices::*;
 pub use meta::*;
 pub use node::*;
 pub use pod::*;
