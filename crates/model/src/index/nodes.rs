@@ -204,7 +204,7 @@ impl Nodes {
         self.hosts.items.iter().filter_map(key).cloned().collect()
     }
 
-    pub(crate) fn named(&self, name: &Sym) -> Option<&Host> {
+    pub fn named(&self, name: &Sym) -> Option<&Host> {
         self.hosts.id(name).map(|id| self.host(NodeId(id)))
     }
 

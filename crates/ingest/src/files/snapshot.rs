@@ -1,0 +1,110 @@
+//! The snapshot format: a `List` of slim objects, with a record of what was read to make it.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io::{self, Write},
+};
+
+use serde::{Deserialize, Serialize};
+use unpend_model::{Coverage, Kind, Version};
+
+use super::Problem;
+use crate::Wire;
+
+pub(super) const FORMAT_KEY: &str = "unpend.dev/snapshotFormat";
+/// Goes up when an older reader would misread a snapshot. A new kind or field needs no new format.
+const FORMAT: u64 = 1;
+
+/// Writes objects as they arrive, one to a line. A snapshot that was not finished is not valid JSON, so it cannot be
+/// mistaken for a whole one.
+pub struct SnapshotWriter<W> {
+    to: W,
+    objects: usize,
+    /// The first failure, held for [`Self::finish`] so that whatever supplies the objects need not carry it.
+    written: io::Result<()>,
+}
+
+impl<W: Write> SnapshotWriter<W> {
+    pub fn new(to: W) -> Self {
+        Self { to, objects: 0, written: Ok(()) }
+    }
+
+    pub fn add(&mut self, object: &Wire) {
+        if self.written.is_ok() {
+            self.written = self.write(object);
+        }
+    }
+
+    /// Gives the number of objects.
+    pub fn finish(mut self, coverage: &Coverage) -> io::Result<usize> {
+        std::mem::replace(&mut self.written, Ok(()))?;
+        if self.objects == 0 {
+            self.open()?;
+        }
+        write!(self.to, "\n],\"unpend.dev/coverage\":")?;
+        serde_json::to_writer(&mut self.to, &Record::of(coverage))?;
+        writeln!(self.to, "}}")?;
+        self.to.flush()?;
+        Ok(self.objects)
+    }
+
+    fn write(&mut self, object: &Wire) -> io::Result<()> {
+        if self.objects == 0 {
+            self.open()?
+        } else {
+            self.to.write_all(b",\n")?
+        }
+        self.objects += 1;
+        Ok(serde_json::to_writer(&mut self.to, object)?)
+    }
+
+    fn open(&mut self) -> io::Result<()> {
+        writeln!(self.to, r#"{{"apiVersion":"v1","kind":"List","{FORMAT_KEY}":{FORMAT},"items":["#)
+    }
+}
+
+pub(super) fn check_format(json: &[u8]) -> Result<(), Problem> {
+    match serde_json::from_slice(json) {
+        Ok(FORMAT) => Ok(()),
+        Ok(other) => Err(Problem::NewerSnapshot(other)),
+        Err(_) => Err(Problem::Object { object: FORMAT_KEY.into(), cause: "expected a number".into() }),
+    }
+}
+
+/// [`Coverage`], as it is stored. It lists the kinds that were read, so that a later reader knows of those that it
+/// reads and the writer did not.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Record {
+    kubernetes_version: Option<String>,
+    read: BTreeSet<String>,
+    unread: BTreeMap<String, String>,
+    gaps: BTreeSet<String>,
+    assumed_complete: bool,
+}
+
+impl Record {
+    fn of(coverage: &Coverage) -> Self {
+        let read = Kind::ALL.iter().filter(|kind| !coverage.unread.contains_key(kind));
+        Self {
+            kubernetes_version: coverage.version.map(|version| version.to_string()),
+            read: read.map(|kind| kind.name().into()).collect(),
+            unread: coverage.unread.iter().map(|(kind, why)| (kind.name().into(), why.clone())).collect(),
+            gaps: coverage.gaps.clone(),
+            assumed_complete: coverage.assumed_complete,
+        }
+    }
+
+    pub fn coverage(mut self) -> Coverage {
+        let unread = Kind::ALL.iter().filter(|kind| !self.read.contains(kind.name())).map(|kind| {
+            let why = self.unread.remove(kind.name());
+            (*kind, why.unwrap_or_else(|| "the unpend that took the snapshot did not read them".into()))
+        });
+        Coverage {
+            unread: unread.collect(),
+            version: self.kubernetes_version.as_deref().and_then(Version::parse),
+            gaps: self.gaps,
+            assumed_complete: self.assumed_complete,
+        }
+    }
+}
