@@ -22,7 +22,7 @@ pub(crate) struct Package {
 impl Package {
     /// The folder that holds the package's programs, fetched first if need be.
     pub(crate) async fn bin(self) -> Result<PathBuf> {
-        let cache = dirs::cache_dir().context("this user has no cache folder: set XDG_CACHE_HOME")?.join("unpend-lab");
+        let cache = cache_dir()?;
         let home = cache.join(self.file);
         if !home.exists() {
             fs::create_dir_all(&cache).with_context(|| format!("cannot create {}", cache.display()))?;
@@ -58,6 +58,11 @@ impl Package {
         ensure!(actual == self.sha256, "its SHA-256 is {actual}, not the pinned {}", self.sha256);
         Ok(())
     }
+}
+
+/// Where downloads and the benchmark's loaded clusters are kept between runs.
+pub fn cache_dir() -> Result<PathBuf> {
+    Ok(dirs::cache_dir().context("this user has no cache folder: set XDG_CACHE_HOME")?.join("unpend-lab"))
 }
 
 pub(crate) const ETCD: Package = Package {

@@ -12,12 +12,12 @@ mod product;
 mod verdict;
 mod workload;
 
-pub use binaries::Version;
+pub use binaries::{Version, cache_dir};
 pub use case::{Case, Expected};
 pub use cluster::{Cluster, Options, Scheduler};
 pub use metrics::Metrics;
 pub use poll::{until, until_within};
-pub use process::{Output, Process, free_port, run};
+pub use process::{Output, Process, Scratch, free_port, run};
 pub use product::{Controller, Unpend};
 pub use verdict::commands;
 pub use workload::Workload;

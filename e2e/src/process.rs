@@ -42,6 +42,11 @@ impl Process {
         until(&format!("{} to exit", self.name), async || self.child.try_wait()?.context("it still runs")).await
     }
 
+    /// How it ended, if it has.
+    pub fn ended(&mut self) -> Result<Option<ExitStatus>> {
+        Ok(self.child.try_wait()?)
+    }
+
     /// Fails, with the end of its log, if it has ended.
     pub fn ensure_running(&mut self) -> Result<()> {
         match self.child.try_wait()? {
@@ -88,7 +93,7 @@ impl Process {
         Ok(kib.parse::<u64>()? * 1024)
     }
 
-    fn log_tail(&self) -> String {
+    pub fn log_tail(&self) -> String {
         let log = self.log();
         let lines: Vec<_> = log.lines().collect();
         lines[lines.len().saturating_sub(20)..].join("\n")
@@ -106,13 +111,13 @@ impl Drop for Process {
 ///
 /// Destructors do not run on Ctrl-C or `kill -9`, but the kernel always closes our end of a pipe. A shell that leads
 /// the group waits for that, and then clears up.
-pub(crate) struct Scratch {
+pub struct Scratch {
     dir: PathBuf,
     janitor: Child,
 }
 
 impl Scratch {
-    pub(crate) fn new() -> Result<Self> {
+    pub fn new() -> Result<Self> {
         let dir = tempfile::Builder::new().prefix("unpend-lab-").tempdir()?;
         let janitor = Command::new("sh")
             .args(["-c", r#"trap '' HUP; read -r _; rm -rf -- "$0"; kill -s KILL 0"#])
@@ -126,7 +131,7 @@ impl Scratch {
         Ok(Self { dir: dir.keep(), janitor })
     }
 
-    pub(crate) fn dir(&self) -> &Path {
+    pub fn dir(&self) -> &Path {
         &self.dir
     }
 
@@ -138,7 +143,7 @@ impl Scratch {
         command.process_group(self.janitor.id().cast_signed());
     }
 
-    pub(crate) fn spawn(&self, name: &str, mut command: Command) -> Result<Process> {
+    pub fn spawn(&self, name: &str, mut command: Command) -> Result<Process> {
         let log = self.log_path(name);
         let file = File::create(&log)?;
         self.adopt(&mut command);

@@ -15,7 +15,7 @@ use super::Cluster;
 use crate::{
     Output,
     binaries::{HELM, KUBECTL},
-    run,
+    run, until,
 };
 
 impl Cluster {
@@ -36,6 +36,21 @@ impl Cluster {
     /// The administrator's bearer token.
     pub fn token(&self) -> &str {
         &self.credentials.token
+    }
+
+    /// A request to the API server as the administrator, for when a typed client would cost too much.
+    pub fn request(&self, method: reqwest::Method, path: &str) -> reqwest::RequestBuilder {
+        self.http.request(method, format!("{}{path}", self.url())).bearer_auth(self.token())
+    }
+
+    /// Installs unpend's CRDs as the README says to, and waits until they are served.
+    pub async fn install_crds(&self) -> Result<()> {
+        self.kubectl(&["apply", "-k", concat!(env!("CARGO_MANIFEST_DIR"), "/../config/crd")]).await?.ok()?;
+        until("the CRDs to be served", async || {
+            self.list("unpend.dev/v1alpha1", "SchedulingCheck").await?;
+            self.list("unpend.dev/v1alpha1", "SchedulingDiagnosis").await.map(drop)
+        })
+        .await
     }
 
     /// Writes a kubeconfig for any server and `user` entry, such as for a proxy in front of the API server.

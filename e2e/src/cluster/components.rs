@@ -124,6 +124,11 @@ impl Cluster {
         Ok(Metrics(response.error_for_status()?.text().await?))
     }
 
+    pub async fn api_server_metrics(&self) -> Result<Metrics> {
+        let response = self.request(reqwest::Method::GET, "/metrics").send().await?;
+        Ok(Metrics(response.error_for_status()?.text().await?))
+    }
+
     async fn server_command(&self, program: &str) -> Result<Command> {
         let mut command = Command::new(self.options.version.server().bin().await?.join(program));
         // Inside a pod, these programs would otherwise also talk to the cluster around it.

@@ -21,8 +21,8 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 use crate::{Process, Version, free_port, kubelet::Kubelet, process::Scratch};
 use access::Credentials;
 
-/// A control plane keeps about one core busy, and tests beyond that would only slow each other into timeouts.
-static AT_ONCE: Semaphore = Semaphore::const_new(2);
+/// A small control plane mostly waits, so two cores carry four. More would only slow each other into timeouts.
+static AT_ONCE: Semaphore = Semaphore::const_new(4);
 
 /// etcd and kube-apiserver, with whichever other components [`Options`] asked for.
 pub struct Cluster {
@@ -90,7 +90,7 @@ impl Cluster {
         Self::start_with(Options::default()).await
     }
 
-    /// Waits its turn, so one test must never hold two clusters.
+    /// Waits its turn, so never wait for a second cluster while holding one.
     pub async fn start_with(options: Options) -> Result<Self> {
         crate::install_crypto();
         let turn = AT_ONCE.acquire().await?;

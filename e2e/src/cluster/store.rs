@@ -132,7 +132,8 @@ impl Cluster {
         self.api(text(&object["apiVersion"]), text(&object["kind"]), Some(namespace)).await
     }
 
-    pub(super) fn kinds(&self) -> impl DoubleEndedIterator<Item = (&'static str, &'static str)> {
+    /// The apiVersion and kind of all that a dump holds.
+    pub fn kinds(&self) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
         let has_devices = self.version() >= Version::V1_34;
         KINDS.iter().copied().filter(move |(api_version, _)| has_devices || *api_version != DEVICES)
     }

@@ -1,5 +1,8 @@
 //! The developers' tool: everything that needs a real control plane and is not a test.
 
+mod bench;
+mod demo;
+
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -9,6 +12,16 @@ use unpend_e2e::{Case, Cluster, Options, Version};
 #[derive(Parser)]
 #[command(name = "lab", about = "Runs unpend against a real Kubernetes control plane")]
 enum Lab {
+    /// Play four stuck workloads and show what the operator makes of them
+    Demo {
+        /// Leave the cluster and the operator running until Ctrl-C
+        #[arg(long)]
+        keep: bool,
+    },
+    /// Measure kube-scheduler and unpend side by side on one large cluster
+    Bench(bench::Args),
+    /// Time every command on saved clusters of several shapes and sizes
+    Wide(bench::wide::Args),
     /// Start an empty control plane and keep it until Ctrl-C
     Up {
         #[arg(long, default_value = "1.34")]
@@ -26,6 +39,9 @@ fn main() -> Result<ExitCode> {
     let lab = Lab::parse();
     tokio::runtime::Runtime::new()?.block_on(async {
         match lab {
+            Lab::Demo { keep } => demo::run(keep).await,
+            Lab::Bench(args) => bench::run(args).await,
+            Lab::Wide(args) => bench::wide::run(args).await,
             Lab::Record { cases } => record(&cases).await,
             Lab::Up { version } => keep(&Cluster::start_with(Options { version, ..Options::default() }).await?).await,
         }
