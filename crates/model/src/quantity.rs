@@ -79,10 +79,10 @@ fn parse(text: &str) -> Option<Quantity> {
     }
     let (twos, tens) = scale_of(suffix)?;
 
-    // Nineteen digits times 2^60 still fit. Later ones can only round the result up.
+    // Digits beyond those that fit can only round the result up.
     let (mut digits, mut tens, mut inexact) = (0_u128, tens + 3 - fraction.len() as i64, false);
     for digit in whole.bytes().chain(fraction.bytes()).map(|byte| byte - b'0') {
-        if digits < 10_u128.pow(19) {
+        if digits < (u128::MAX >> twos) / 11 {
             digits = digits * 10 + u128::from(digit);
         } else {
             tens += 1;

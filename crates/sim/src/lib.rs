@@ -1,1 +1,15 @@
-//! The behaviour of kube-scheduler, one module for each plugin.
+//! The behaviour of kube-scheduler, one module for each plugin. The real scheduler defines what is right.
+
+mod attempt;
+mod check;
+pub mod filter;
+pub mod matching;
+pub mod message;
+pub mod preemption;
+mod profile;
+mod unknown;
+
+pub use attempt::{Attempt, Failures};
+pub use check::{Check, ClaimProblem};
+pub use profile::{Plugin, Profile, SchedulerConfig};
+pub use unknown::Unknown;

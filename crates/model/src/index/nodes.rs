@@ -17,6 +17,8 @@ use crate::{
 pub struct Nodes {
     hosts: Slab<Sym, Host>,
     present: Arc<NodeSet>,
+    /// The nodes that exist, by name.
+    order: Arc<Vec<NodeId>>,
     cordoned: Arc<NodeSet>,
     labels: Map<Sym, Arc<Column<Sym>>>,
     no_label: Arc<Column<Sym>>,
@@ -32,8 +34,8 @@ pub struct Host {
     pub requested: Amounts,
     pub scored_cpu: i64,
     pub scored_memory: i64,
-    /// How many residents open host ports.
-    pub port_users: u32,
+    /// The residents that open host ports.
+    pub port_users: Arc<Vec<Arc<Pod>>>,
     /// The residents' volumes, shared ones counted each time: a ceiling on what they attach.
     pub volume_uses: u32,
     /// Highest priority first, then earliest start: the order in which preemption spares pods.
@@ -83,12 +85,14 @@ impl Host {
         self.requested.add(&footprint.requests, times.into());
         self.scored_cpu = self.scored_cpu.wrapping_add(footprint.scored_cpu.wrapping_mul(times.into()));
         self.scored_memory = self.scored_memory.wrapping_add(footprint.scored_memory.wrapping_mul(times.into()));
-        self.port_users = self.port_users.wrapping_add_signed(i32::from(!footprint.ports.is_empty()) * times);
         self.volume_uses = self.volume_uses.wrapping_add_signed(pod.volumes.len() as i32 * times);
     }
 
     pub(crate) fn admit(&mut self, pod: &Arc<Pod>, group: GroupId) {
         self.charge(pod, 1);
+        if !pod.footprint.ports.is_empty() {
+            Arc::make_mut(&mut self.port_users).push(pod.clone());
+        }
         let Amounts { cpu, memory, .. } = pod.footprint.requests;
         let started = pod.started.unwrap_or(Time(i64::MAX));
         let new = Resident { pod: pod.clone(), cpu, memory, started, priority: pod.priority(), group };
@@ -100,6 +104,9 @@ impl Host {
 
     pub(crate) fn release(&mut self, pod: &Arc<Pod>) {
         self.charge(pod, -1);
+        if !pod.footprint.ports.is_empty() {
+            Arc::make_mut(&mut self.port_users).retain(|user| !Arc::ptr_eq(user, pod));
+        }
         Arc::make_mut(&mut self.residents).retain(|resident| !Arc::ptr_eq(&resident.pod, pod));
     }
 }
@@ -140,7 +147,16 @@ impl Nodes {
     }
 
     pub fn by_name(&self, among: &NodeSet) -> Vec<NodeId> {
-        among.iter().sorted_by_cached_key(|id| self.name(*id).as_str()).collect()
+        self.in_order(among).collect()
+    }
+
+    /// The members of `among` by name: the only order that is the same in every run.
+    pub fn in_order(&self, among: &NodeSet) -> impl Iterator<Item = NodeId> {
+        self.order.iter().copied().filter(|id| among.contains(*id)).take(among.len())
+    }
+
+    pub fn order(&self) -> &[NodeId] {
+        &self.order
     }
 
     pub fn label(&self, key: &Sym) -> &Arc<Column<Sym>> {
@@ -219,11 +235,17 @@ impl Nodes {
     }
 
     pub(crate) fn set(&mut self, name: &Sym, node: Option<Arc<Node>>) {
+        let position = self.order.binary_search_by(|id| self.name(*id).cmp(name));
         let (id, old) = self.edit(name, |id, host| {
             host.allocatable = node.as_ref().map(|node| Amounts::from(&node.allocatable)).unwrap_or_default();
             (id, std::mem::replace(&mut host.node, node.clone()))
         });
         let (old, new) = (old.as_deref(), node.as_deref());
+        match (position, new) {
+            (Err(at), Some(_)) => Arc::make_mut(&mut self.order).insert(at, id),
+            (Ok(at), None) => drop(Arc::make_mut(&mut self.order).remove(at)),
+            _ => {}
+        }
         for (set, member) in [(&mut self.present, new.is_some()), (&mut self.cordoned, new.is_some_and(|n| n.cordoned))]
         {
             let set = Arc::make_mut(set);

@@ -1,0 +1,38 @@
+//! NodeResourcesFit: requests against what is left, pod slots included.
+
+use unpend_model::{Cluster, NodeId, NodeSet, Pod, Resident, Resource};
+
+use super::{Change, Constraint, Setup};
+use crate::Check;
+
+struct Request {
+    resource: Resource,
+    amount: i64,
+}
+
+pub(super) fn prepare(setup: &mut Setup) {
+    for (resource, amount) in setup.pod.footprint.requests.iter() {
+        if !setup.profile.ignores(&resource) {
+            setup.add(Check::Resource(resource.clone()), Request { resource, amount });
+        }
+    }
+}
+
+impl Constraint for Request {
+    #[inline]
+    fn rejects(&self, cluster: &Cluster, node: NodeId, change: Change) -> bool {
+        self.amount > cluster.nodes.host(node).free(&self.resource).saturating_sub(change.extra)
+    }
+
+    fn hopeless(&self, cluster: &Cluster, among: &NodeSet) -> NodeSet {
+        among.filter(|node| self.amount > cluster.nodes.host(node).allocatable.get(&self.resource))
+    }
+
+    fn weight(&self, other: &Pod, _: NodeId) -> i64 {
+        other.footprint.requests.get(&self.resource)
+    }
+
+    fn resident_weight(&self, resident: &Resident, _: NodeId) -> i64 {
+        resident.request(&self.resource)
+    }
+}

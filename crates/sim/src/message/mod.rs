@@ -1,0 +1,99 @@
+//! The scheduler's message, in the wording of the cluster's version.
+
+use std::{borrow::Cow, collections::BTreeMap};
+
+use itertools::Itertools;
+use unpend_model::{NodeId, Resource, Version};
+
+use crate::{Attempt, Check, ClaimProblem, filter::taint_toleration::untolerated};
+
+/// The first sentence that the scheduler would give for a pod that fits nowhere.
+pub fn predicted(attempt: &Attempt) -> String {
+    let nodes = attempt.cluster().nodes.all();
+    if nodes.is_empty() {
+        return "no nodes available to schedule pods".into();
+    }
+    let reasons = match attempt.pre_filter_failure() {
+        Some(check) => wording(attempt, check, NodeId::default()).into_owned(),
+        None => counts(attempt).iter().map(|(reason, count)| format!("{count} {reason}")).sorted().join(", "),
+    };
+    let fitting = nodes.iter().filter(|node| attempt.fits(*node)).count();
+    let separator = if reasons.is_empty() { "" } else { ": " };
+    format!("{fitting}/{} nodes are available{separator}{reasons}.", nodes.len())
+}
+
+/// How many nodes give each reason as their first.
+pub fn counts(attempt: &Attempt) -> BTreeMap<Cow<'static, str>, usize> {
+    let counts_unvisited = attempt.cluster().coverage.simulated_version().minor >= 32;
+    let mut counts = BTreeMap::new();
+    for node in attempt.cluster().nodes.all().iter() {
+        let failures =
+            attempt.first_failures(node).into_iter().filter(|check| counts_unvisited || **check != Check::Pinned);
+        for reason in failures.map(|check| wording(attempt, check, node)).unique() {
+            *counts.entry(reason).or_default() += 1;
+        }
+    }
+    counts
+}
+
+fn wording(attempt: &Attempt, check: &Check, node: NodeId) -> Cow<'static, str> {
+    let (cluster, pod) = (attempt.cluster(), attempt.pod());
+    let version = cluster.coverage.simulated_version();
+    Cow::Borrowed(match check {
+        Check::Pinned => "node(s) didn't satisfy plugin(s) [NodeAffinity]",
+        Check::PinnedNowhere => "pod affinity terms conflict",
+        Check::Cordon => "node(s) were unschedulable",
+        Check::Taint => match untolerated(&cluster.nodes.node(node).taints, &pod.spec.tolerations).next() {
+            Some(taint) if names_taints(version) => {
+                return format!("node(s) had untolerated taint {{{}: {}}}", taint.key, taint.value).into();
+            }
+            _ => "node(s) had untolerated taint(s)",
+        },
+        Check::EnforcedAffinity => "node(s) didn't match scheduler-enforced node affinity",
+        Check::NodeSelector | Check::NodeAffinity => "node(s) didn't match Pod's node affinity/selector",
+        Check::HostPort => "node(s) didn't have free ports for the requested pod ports",
+        Check::Resource(Resource::Pods) => "Too many pods",
+        Check::Resource(resource) => return format!("Insufficient {resource}").into(),
+        Check::ClaimInUse if version.minor >= 34 => {
+            "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod"
+        }
+        Check::ClaimInUse => {
+            "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode"
+        }
+        Check::VolumeLimit => "node(s) exceed max volume count",
+        Check::Claim(name, problem) => return claim_wording(attempt, name, problem).into(),
+        Check::VolumeAffinity(_) if version.minor >= 33 => "node(s) didn't match PersistentVolume's node affinity",
+        Check::VolumeAffinity(_) => "node(s) had volume node affinity conflict",
+        Check::VolumeBinding(_) => "node(s) didn't find available persistent volumes to bind",
+        Check::StorageCapacity(_) => "node(s) did not have enough free storage",
+        Check::VolumeZone(_) => "node(s) had no available volume zone",
+        Check::SpreadLabel(_) => "node(s) didn't match pod topology spread constraints (missing required label)",
+        Check::Spread(_) => "node(s) didn't match pod topology spread constraints",
+        Check::PodAffinity => "node(s) didn't match pod affinity rules",
+        Check::PodAntiAffinity(_) => "node(s) didn't match pod anti-affinity rules",
+        Check::ExistingAntiAffinity => "node(s) didn't satisfy existing pods anti-affinity rules",
+    })
+}
+
+fn names_taints(version: Version) -> bool {
+    version < Version { minor: 34, patch: 2 }
+}
+
+fn claim_wording(attempt: &Attempt, name: &str, problem: &ClaimProblem) -> String {
+    let pod = &attempt.pod().key;
+    match problem {
+        ClaimProblem::Missing => format!("persistentvolumeclaim \"{name}\" not found"),
+        ClaimProblem::NotCreatedYet => {
+            format!("waiting for ephemeral volume controller to create the persistentvolumeclaim \"{name}\"")
+        }
+        ClaimProblem::Lost(volume) => {
+            format!("persistentvolumeclaim \"{name}\" bound to non-existent persistentvolume \"{volume}\"")
+        }
+        ClaimProblem::Deleting => format!("persistentvolumeclaim \"{name}\" is being deleted"),
+        ClaimProblem::NotOwned => {
+            format!("PVC {}/{name} was not created for pod {pod} (pod is not owner)", pod.namespace)
+        }
+        ClaimProblem::Unbound => "pod has unbound immediate PersistentVolumeClaims".into(),
+        ClaimProblem::VolumeMissing(volume) => format!("persistentvolume \"{volume}\" not found"),
+    }
+}
