@@ -26,6 +26,10 @@ demo *args:
 record *cases:
     cargo lab record "$@"
 
+# Try the verified remedies of generated stuck workloads on the real scheduler
+remedies *args:
+    cargo lab remedies "$@"
+
 # Measure kube-scheduler and unpend side by side, for example with --nodes 500
 bench *args: _release
     cargo lab bench "$@"

@@ -1,12 +1,15 @@
 //! A stuck workload with a known cause: the steps that bring it about, and what a diagnosis of it must say.
 
 use std::{
+    cell::RefCell,
     fs::{self, File},
+    iter,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use flate2::{Compression, write::GzEncoder};
+use futures::future::try_join_all;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -42,6 +45,10 @@ pub struct Expected {
 }
 
 impl Case {
+    /// What `cargo demo` plays.
+    pub const DEMO: [&str; 4] =
+        ["taints-on-the-selected-nodes", "pod-slots-full", "requested-not-used", "broad-own-anti-affinity"];
+
     pub fn all() -> Result<Vec<Self>> {
         let mut folders = sorted_entries(&root())?;
         folders.retain(|path| path.is_dir());
@@ -62,6 +69,26 @@ impl Case {
     pub async fn cluster() -> Result<Cluster> {
         let api_server_flags = vec!["--enable-admission-plugins=PodNodeSelector".to_owned()];
         Cluster::start_with(Options { api_server_flags, ..Options::default() }).await
+    }
+
+    /// Shares jobs out among a few such control planes, and fails with every job's error once all have run.
+    pub async fn share<T>(jobs: impl Iterator<Item = T>, run: impl AsyncFn(&Cluster, T) -> Result<()>) -> Result<()> {
+        // A job mostly waits for controllers.
+        const PLANES: usize = 3;
+        let jobs = RefCell::new(jobs);
+        let next = || jobs.borrow_mut().next();
+        let workers = (0..PLANES).map(async |_| {
+            let mut errors = Vec::new();
+            let Some(first) = next() else { return Ok(errors) };
+            let cluster = Self::cluster().await?;
+            for job in iter::once(first).chain(iter::from_fn(next)) {
+                errors.extend(run(&cluster, job).await.err().map(|error| format!("{error:#}")));
+            }
+            anyhow::Ok(errors)
+        });
+        let errors = try_join_all(workers).await?.concat();
+        ensure!(errors.is_empty(), "{} failed:\n{}", errors.len(), errors.join("\n"));
+        Ok(())
     }
 
     /// The cluster before [`Case::change`].

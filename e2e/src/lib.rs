@@ -9,6 +9,7 @@ pub mod objects;
 mod poll;
 mod process;
 mod product;
+mod trial;
 mod verdict;
 mod workload;
 
@@ -19,6 +20,7 @@ pub use metrics::Metrics;
 pub use poll::{until, until_within};
 pub use process::{Output, Process, Scratch, free_port, run};
 pub use product::{Controller, Unpend};
+pub use trial::{Rules, Trial, paste};
 pub use verdict::commands;
 pub use workload::Workload;
 

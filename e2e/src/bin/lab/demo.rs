@@ -5,10 +5,6 @@ use std::env;
 use anyhow::{Result, ensure};
 use unpend_e2e::{Case, Cluster, Unpend, objects::text, until};
 
-/// Each brings its own nodes, which would rescue the others' pods, so they are played one after another.
-const CASES: [&str; 4] =
-    ["taints-on-the-selected-nodes", "pod-slots-full", "requested-not-used", "broad-own-anti-affinity"];
-
 pub async fn run(keep: bool) -> Result<()> {
     println!("Starting etcd, kube-apiserver, kube-controller-manager, kube-scheduler and unpend on 127.0.0.1 ...");
     let cluster = Case::cluster().await?;
@@ -17,7 +13,8 @@ pub async fn run(keep: bool) -> Result<()> {
     operator.ready().await?;
 
     let mut last = Vec::new();
-    for name in CASES {
+    // Each brings its own nodes, which would rescue the others' pods, so they are played one after another.
+    for name in Case::DEMO {
         let case = Case::named(name)?;
         println!("\n== {name}\n{}", case.expected.story);
         case.play(&cluster).await?;

@@ -3,11 +3,16 @@
 mod bench;
 mod demo;
 
-use std::process::ExitCode;
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+    process::ExitCode,
+    time::Duration,
+};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Parser;
-use unpend_e2e::{Case, Cluster, Options, Version};
+use unpend_e2e::{Case, Cluster, Options, Rules, Trial, Unpend, Version};
 
 #[derive(Parser)]
 #[command(name = "lab", about = "Runs unpend against a real Kubernetes control plane")]
@@ -22,6 +27,18 @@ enum Lab {
     Bench(bench::Args),
     /// Time every command on saved clusters of several shapes and sizes
     Wide(bench::wide::Args),
+    /// Generate stuck workloads, and try each of their verified remedies on the real scheduler
+    Remedies {
+        /// The first seed
+        #[arg(long, default_value_t = 0)]
+        seed: u64,
+        /// How many workloads
+        #[arg(long, default_value_t = 160)]
+        count: u64,
+        /// Where to save the cluster of each failure, for `unpend diagnose --from`
+        #[arg(long, default_value = "target/remedies")]
+        evidence: PathBuf,
+    },
     /// Start an empty control plane and keep it until Ctrl-C
     Up {
         #[arg(long, default_value = "1.34")]
@@ -39,6 +56,7 @@ fn main() -> Result<ExitCode> {
     let lab = Lab::parse();
     tokio::runtime::Runtime::new()?.block_on(async {
         match lab {
+            Lab::Remedies { seed, count, evidence } => remedies(seed..seed + count, &evidence).await,
             Lab::Demo { keep } => demo::run(keep).await,
             Lab::Bench(args) => bench::run(args).await,
             Lab::Wide(args) => bench::wide::run(args).await,
@@ -54,11 +72,19 @@ async fn record(names: &[String]) -> Result<()> {
         [] => Case::all()?.into_iter().filter(|case| !case.dump().exists()).collect(),
         names => names.iter().map(|name| Case::named(name)).collect::<Result<Vec<_>>>()?,
     };
-    let cluster = Case::cluster().await?;
-    for case in cases {
-        let said = case.record(&cluster).await?;
+    Case::share(cases.into_iter(), async |cluster, case| {
+        let said = case.record(cluster).await?;
         println!("{}: {}", case.name, said.as_deref().unwrap_or("(the scheduler said nothing)"));
-    }
+        Ok(())
+    })
+    .await
+}
+
+async fn remedies(seeds: Range<u64>, evidence: &Path) -> Result<()> {
+    let unpend = &Unpend::at(std::env::current_exe()?);
+    let trial = Trial::run(seeds, &Rules { unpend, patience: Duration::from_secs(30), evidence }).await?;
+    println!("{trial}");
+    ensure!(trial.failures.is_empty(), "the real cluster contradicted unpend");
     Ok(())
 }
 

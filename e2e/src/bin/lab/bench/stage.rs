@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use reqwest::Method;
 use serde_json::Value;
 use unpend_e2e::{
@@ -42,10 +42,11 @@ impl Stage {
 
         let start = Instant::now();
         let mut operator = unpend.controller(&cluster, &["--settle=0s"])?;
-        let diagnosed = first.diagnosis(&cluster).await;
+        tokio::select! {
+            diagnosed = first.diagnosis(&cluster) => drop(diagnosed?),
+            Ok(status) = operator.process.exit() => bail!("unpend ended with {status}:\n{}", operator.process.log_tail()),
+        }
         let ours = start.elapsed();
-        operator.process.ensure_running()?;
-        diagnosed?;
 
         let ratio = ratio(theirs.as_secs_f64(), ours.as_secs_f64());
         table.row(&["Start to first verdict or stored diagnosis", &time(theirs), &time(ours), &ratio, "2×"]);
