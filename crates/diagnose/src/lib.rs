@@ -1,1 +1,3 @@
 //! Causes, headroom, remedies and what-ifs.
+
+pub mod capacity;

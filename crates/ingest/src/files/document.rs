@@ -94,7 +94,11 @@ impl Document {
         if let Some(version) = extras.version.as_str().and_then(Version::parse) {
             sink(Found::Version(version))?;
         }
-        Ok(extras.record.map_or(Ok(()), |record| sink(Found::Snapshot(record)))?)
+        match (extras.record, extras.format) {
+            (Some(record), _) => Ok(sink(Found::Snapshot(record))?),
+            (None, Some(IgnoredAny)) => Err(Problem::CutShort.at(self.place)),
+            (None, None) => Ok(()),
+        }
     }
 
     fn closed(&self) -> Vec<u8> {
@@ -106,6 +110,8 @@ impl Document {
 struct ListExtras {
     #[serde(default)]
     version: Value,
+    #[serde(rename = "unpend.dev/snapshotFormat")]
+    format: Option<IgnoredAny>,
     #[serde(rename = "unpend.dev/coverage")]
     record: Option<snapshot::Record>,
 }

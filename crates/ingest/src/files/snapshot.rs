@@ -15,18 +15,23 @@ pub(super) const FORMAT_KEY: &str = "unpend.dev/snapshotFormat";
 /// Goes up when an older reader would misread a snapshot. A new kind or field needs no new format.
 const FORMAT: u64 = 1;
 
-/// Writes objects as they arrive, one to a line. A snapshot that was not finished is not valid JSON, so it cannot be
-/// mistaken for a whole one.
+/// Writes objects as they arrive.
 pub struct SnapshotWriter<W> {
     to: W,
+    is_yaml: bool,
     objects: usize,
     /// The first failure, held for [`Self::finish`] so that whatever supplies the objects need not carry it.
     written: io::Result<()>,
 }
 
 impl<W: Write> SnapshotWriter<W> {
-    pub fn new(to: W) -> Self {
-        Self { to, objects: 0, written: Ok(()) }
+    /// One object to a line.
+    pub fn json(to: W) -> Self {
+        Self { to, is_yaml: false, objects: 0, written: Ok(()) }
+    }
+
+    pub fn yaml(to: W) -> Self {
+        Self { is_yaml: true, ..Self::json(to) }
     }
 
     pub fn add(&mut self, object: &Wire) {
@@ -35,31 +40,41 @@ impl<W: Write> SnapshotWriter<W> {
         }
     }
 
-    /// Gives the number of objects.
-    pub fn finish(mut self, coverage: &Coverage) -> io::Result<usize> {
+    /// The record comes last, so a snapshot that was cut short cannot pass for a whole one.
+    pub fn finish(mut self, coverage: &Coverage) -> io::Result<()> {
         std::mem::replace(&mut self.written, Ok(()))?;
         if self.objects == 0 {
             self.open()?;
         }
-        write!(self.to, "\n],\"unpend.dev/coverage\":")?;
-        serde_json::to_writer(&mut self.to, &Record::of(coverage))?;
-        writeln!(self.to, "}}")?;
-        self.to.flush()?;
-        Ok(self.objects)
+        let record = serde_json::to_string(&Record::of(coverage))?;
+        if self.is_yaml {
+            writeln!(self.to, "unpend.dev/coverage: {record}")?;
+        } else {
+            writeln!(self.to, "\n],\"unpend.dev/coverage\":{record}}}")?;
+        }
+        self.to.flush()
     }
 
     fn write(&mut self, object: &Wire) -> io::Result<()> {
-        if self.objects == 0 {
-            self.open()?
-        } else {
-            self.to.write_all(b",\n")?
+        match (self.objects, self.is_yaml) {
+            (0, _) => self.open()?,
+            (_, false) => self.to.write_all(b",\n")?,
+            (_, true) => {}
         }
         self.objects += 1;
-        Ok(serde_json::to_writer(&mut self.to, object)?)
+        if self.is_yaml {
+            self.to.write_all(serde_saphyr::to_string(&[object]).map_err(io::Error::other)?.as_bytes())
+        } else {
+            Ok(serde_json::to_writer(&mut self.to, object)?)
+        }
     }
 
     fn open(&mut self) -> io::Result<()> {
-        writeln!(self.to, r#"{{"apiVersion":"v1","kind":"List","{FORMAT_KEY}":{FORMAT},"items":["#)
+        if self.is_yaml {
+            writeln!(self.to, "apiVersion: v1\nkind: List\n{FORMAT_KEY}: {FORMAT}\nitems:")
+        } else {
+            writeln!(self.to, r#"{{"apiVersion":"v1","kind":"List","{FORMAT_KEY}":{FORMAT},"items":["#)
+        }
     }
 }
 

@@ -171,6 +171,7 @@ fn broken_input_gets_its_place_and_cause_and_no_secret() {
         ("[".repeat(100_000), "deeper than the limit"),
         (format!("a: {}{}", "[".repeat(100), "]".repeat(100)), "deeper than the limit"),
         (format!("{{\"a\": \"{}", "x".repeat(LARGEST_OBJECT + 9)), "larger than the limit"),
+        (format!("unpend.dev/snapshotFormat: 1\nitems:\n- {}", node()), "cut short"),
         (r#"{"unpend.dev/snapshotFormat": 2, "items": [1]}"#.into(), "only a newer unpend"),
     ];
     for (text, cause) in cases {
@@ -190,10 +191,10 @@ fn a_snapshot_keeps_the_coverage_and_no_environment() {
     let mut coverage = unpend_model::Coverage { version: Version::parse("v1.32.4"), ..Default::default() };
     coverage.unread.insert(Kind::StorageClass, "we may not list them".into());
     let mut bytes = Vec::new();
-    let mut writer = SnapshotWriter::new(&mut bytes);
+    let mut writer = SnapshotWriter::json(&mut bytes);
     let original = list(&[node(), pod("web")]).to_string();
     let original = assemble(&[Input::Text(&original)], &|_| (), &mut |wire| writer.add(wire)).unwrap();
-    assert_eq!(writer.finish(&coverage).unwrap(), 2);
+    writer.finish(&coverage).unwrap();
     let text = String::from_utf8(bytes).unwrap();
     assert!(!text.contains("s3cret"));
     let copy = cluster_from_text(&text).unwrap();

@@ -53,6 +53,9 @@ enum Lab {
 
 fn main() -> Result<ExitCode> {
     unpend_e2e::install_crypto();
+    if std::env::args_os().next().is_some_and(|program| program.as_encoded_bytes().ends_with(b"unpend")) {
+        return Ok(unpend::main());
+    }
     let lab = Lab::parse();
     tokio::runtime::Runtime::new()?.block_on(async {
         match lab {

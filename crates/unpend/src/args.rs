@@ -1,0 +1,90 @@
+//! The commands and their flags.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use unpend_live::Access;
+use unpend_model::LabelSelector;
+
+use crate::{command, output::Format, selector};
+
+const AFTER_HELP: &str =
+    "Exit status: 0 nothing is wrong, 1 something is stuck or was found, 2 no answer could be given.
+Only `controller` ever writes to the cluster.";
+
+/// Says why a pod is Pending, who or what is to blame, and which change fixes it
+#[derive(Parser)]
+#[command(name = "unpend", version, after_help = AFTER_HELP, max_term_width = 120)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// What is allocatable, requested, limited, used and free, by zone and node?
+    Capacity(command::capacity::Args),
+    /// Write what a diagnosis needs, and nothing else, to standard output, for --from
+    Snapshot,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The flags that mean the same to every command.
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// Look at this namespace [default: the context's; with --from, all]
+    #[arg(short, long, global = true)]
+    pub namespace: Option<String>,
+    /// Look at every namespace
+    #[arg(short = 'A', long, global = true)]
+    pub all_namespaces: bool,
+    /// Only pods with these labels, such as app=web,tier!=cache; for capacity, only such nodes
+    #[arg(short = 'l', long, global = true, value_parser = selector::parse)]
+    pub selector: Option<LabelSelector>,
+    /// The form of the answer; html is for diagnose, check, capacity and audit
+    #[arg(short, long, global = true, value_name = "FORMAT", default_value = "text")]
+    pub output: Format,
+    /// Read a saved cluster: a file, a folder or - (JSON, YAML or `kubectl describe nodes` text; gzip). Repeatable
+    #[arg(long, global = true, value_name = "PATH")]
+    pub from: Vec<PathBuf>,
+    /// The cluster's KubeSchedulerConfiguration, if it is not the default
+    #[arg(long, global = true, value_name = "FILE")]
+    pub scheduler_config: Option<PathBuf>,
+    /// The kubeconfig file to use
+    #[arg(long, global = true, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig context to use
+    #[arg(long, global = true)]
+    context: Option<String>,
+    /// Act as this user
+    #[arg(long = "as", global = true, value_name = "USER")]
+    as_user: Option<String>,
+    /// Act as a member of this group. Repeatable
+    #[arg(long = "as-group", global = true, value_name = "GROUP")]
+    as_groups: Vec<String>,
+}
+
+impl Cli {
+    /// Exits on a usage error, with status 2, and after printing help.
+    pub fn read() -> Self {
+        let program = std::env::args_os().next().unwrap_or_default();
+        let is_plugin = Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-unpend");
+        let matches = Self::command().bin_name(if is_plugin { "kubectl unpend" } else { "unpend" }).get_matches();
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
+}
+
+impl Common {
+    pub fn access(&self) -> Access {
+        Access {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+            as_user: self.as_user.clone(),
+            as_groups: self.as_groups.clone(),
+        }
+    }
+}

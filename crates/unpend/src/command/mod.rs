@@ -1,0 +1,5 @@
+//! One module for each command.
+
+pub mod capacity;
+pub mod completions;
+pub mod snapshot;
