@@ -1,5 +1,7 @@
 //! The custom resources, which are also the JSON of the command line.
 
+#![expect(clippy::duplicated_attributes, reason = "printer columns repeat their type, which clippy takes for a slip")]
+
 mod bounds;
 mod check;
 mod condition;
