@@ -46,6 +46,9 @@ impl Attempt {
         let mut cluster = cluster.clone();
         if pod.node.is_some() {
             cluster.take_pod(&pod.key);
+            for claim in filter::dynamic_resources::release(&cluster, pod) {
+                cluster.apply(claim);
+            }
         }
         Self::owning(cluster, Arc::new(pod.clone()), profile)
     }

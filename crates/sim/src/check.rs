@@ -2,7 +2,10 @@
 
 use unpend_model::{Resource, Sym};
 
-use crate::Plugin;
+use crate::{
+    Plugin,
+    filter::dynamic_resources::{DeviceFault, DeviceProblem},
+};
 
 /// One constraint of one pod. A plugin has a check for each thing that a person could change apart from the rest.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,6 +42,14 @@ pub enum Check {
     /// The pod's own required anti-affinity term at this index.
     PodAntiAffinity(usize),
     ExistingAntiAffinity,
+    /// The named ResourceClaim, or template, rules out every node.
+    DeviceClaim(Sym, DeviceProblem),
+    /// Allocating the named claim ends in an error.
+    DeviceFault(Sym, DeviceFault),
+    /// The node's free devices cannot meet all the claims that have yet to be allocated.
+    Devices,
+    /// The named claim's devices are allocated where this node cannot reach them.
+    DeviceReach(Sym),
 }
 
 /// In the order in which the scheduler comes upon them.
@@ -74,17 +85,23 @@ impl Check {
             Self::VolumeZone(_) => Plugin::VolumeZone,
             Self::SpreadLabel(_) | Self::Spread(_) => Plugin::PodTopologySpread,
             Self::PodAffinity | Self::PodAntiAffinity(_) | Self::ExistingAntiAffinity => Plugin::InterPodAffinity,
+            Self::DeviceClaim(..) | Self::DeviceFault(..) | Self::Devices | Self::DeviceReach(_) => {
+                Plugin::DynamicResources
+            }
         }
     }
 
     /// For a check that fails before any node is looked at: its place among those that do.
     pub fn pre_filter_rank(&self) -> Option<u8> {
         match self {
-            Self::PinnedNowhere => Some(0),
-            Self::Claim(_, ClaimProblem::Missing) => Some(1),
-            Self::Claim(_, ClaimProblem::Unbound) => Some(3),
-            Self::Claim(_, ClaimProblem::VolumeMissing(_)) => Some(4),
-            Self::Claim(..) => Some(2),
+            Self::DeviceClaim(_, DeviceProblem::ClassMissing { .. }) => Some(6),
+            // Such a pod does not even enter the queue.
+            Self::DeviceClaim(..) => Some(0),
+            Self::PinnedNowhere => Some(1),
+            Self::Claim(_, ClaimProblem::Missing) => Some(2),
+            Self::Claim(_, ClaimProblem::Unbound) => Some(4),
+            Self::Claim(_, ClaimProblem::VolumeMissing(_)) => Some(5),
+            Self::Claim(..) => Some(3),
             _ => None,
         }
     }

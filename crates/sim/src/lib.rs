@@ -7,9 +7,13 @@ pub mod matching;
 pub mod message;
 pub mod preemption;
 mod profile;
+pub mod score;
+pub mod self_check;
+mod spread_constraints;
 mod unknown;
 
 pub use attempt::{Attempt, Failures};
 pub use check::{Check, ClaimProblem};
 pub use profile::{Plugin, Profile, SchedulerConfig};
+pub use spread_constraints::default_selector;
 pub use unknown::Unknown;

@@ -2,7 +2,9 @@
 
 use std::sync::LazyLock;
 
-use unpend_model::{NodeSelector, PodSpec, Resource};
+use unpend_model::{List, NodeSelector, PodSpec, Resource, Spread};
+
+use crate::score::Scoring;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SchedulerConfig {
@@ -22,6 +24,11 @@ pub struct Profile {
     /// Preemption stops looking at this percentage of the nodes, but at no fewer than `min_candidates`.
     pub min_candidate_percentage: usize,
     pub min_candidates: usize,
+    /// For pods with no spread constraints of their own. `None` is upstream's built-in pair.
+    pub default_spread: Option<List<Spread>>,
+    pub scoring: Scoring,
+    /// Extenders and plugins that may turn a node down, as noun phrases.
+    pub unmodelled: Vec<String>,
 }
 
 /// The default filter plugins, in the order in which they run.
@@ -83,6 +90,9 @@ impl Default for Profile {
             ignored_resource_groups: Vec::new(),
             min_candidate_percentage: 10,
             min_candidates: 100,
+            default_spread: None,
+            scoring: Scoring::default(),
+            unmodelled: Vec::new(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The filter plugins. Each turns a pod into checks, and one test of a check serves filtering, preemption and placing.
 
+pub mod dynamic_resources;
 pub mod inter_pod_affinity;
 pub mod node_affinity;
 pub mod node_ports;
@@ -99,6 +100,7 @@ const PLUGINS: &[(Plugin, Prepare)] = &[
     (Plugin::VolumeZone, volume_zone::prepare),
     (Plugin::PodTopologySpread, pod_topology_spread::prepare),
     (Plugin::InterPodAffinity, inter_pod_affinity::prepare),
+    (Plugin::DynamicResources, dynamic_resources::prepare),
 ];
 
 pub(crate) fn prepare(cluster: &Cluster, pod: &Arc<Pod>, profile: &Profile) -> Prepared {
@@ -108,6 +110,7 @@ pub(crate) fn prepare(cluster: &Cluster, pod: &Arc<Pod>, profile: &Profile) -> P
     setup.sees(Kind::Pod);
     cluster.coverage.gaps.iter().for_each(|gap| setup.doubt(Unknown::Gap(gap.clone())));
     pod.spec.unmodelled.iter().for_each(|field| setup.doubt(Unknown::Unmodelled(field.to_string())));
+    profile.unmodelled.iter().for_each(|part| setup.doubt(Unknown::Unmodelled(part.clone())));
     if !profile.serves(&pod.spec) {
         setup.doubt(Unknown::Scheduler(pod.spec.scheduler_name().into()));
     }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use unpend_model::{Cluster, Column, DomainId, LabelSelector, NodeId, NodeSet, Operator, Pod, Resident, Spread, Sym};
+use unpend_model::{
+    Cluster, Column, DomainId, LabelSelector, NodeId, NodeSet, Nodes, Pod, PodSpec, Resident, Spread, Sym,
+};
 
 use super::{Change, Constraint, Setup, node_affinity, taint_toleration};
-use crate::{Check, matching::GroupSet};
+use crate::{Check, matching::GroupSet, spread_constraints};
 
 /// How many matching pods each domain of one constraint holds.
 pub struct Skew {
@@ -28,34 +30,40 @@ pub struct Skew {
 pub(super) fn prepare(setup: &mut Setup) {
     let (cluster, pod) = (setup.cluster, setup.pod);
     let nodes = &cluster.nodes;
-    let required: Vec<_> = pod.spec.spread.iter().enumerate().filter(|(_, constraint)| constraint.required).collect();
-    let labelled = |constraint: &Spread, among: &NodeSet| {
-        let column = nodes.label(&constraint.topology_key);
-        among.filter(|node| column.domain(node) != DomainId::NONE)
-    };
-    let with_every_key =
-        required.iter().fold(nodes.all().clone(), |among, (_, constraint)| labelled(constraint, &among));
-    for (index, constraint) in required {
-        let mut counted = with_every_key.clone();
-        if constraint.honors_node_affinity {
-            counted &= &node_affinity::selected(nodes, &pod.spec);
-        }
-        if constraint.honors_taints {
-            counted -= &taint_toleration::repelling(nodes, &counted, &pod.spec.tolerations);
-        }
-        setup.exclude(Check::SpreadLabel(index), &{
-            let doubtful = setup.scope() - &with_every_key;
-            &doubtful - &labelled(constraint, &doubtful)
-        });
-        setup.add(Check::Spread(index), Skew::new(cluster, pod, constraint, counted));
+    let required = spread_constraints::of(cluster, pod, setup.profile, true).list;
+    let complete = with_every_key(nodes, nodes.all(), &required);
+    for (index, constraint) in &required {
+        let doubtful = setup.scope() - &complete;
+        setup.exclude(Check::SpreadLabel(*index), &(&doubtful - &labelled(nodes, &doubtful, constraint)));
+        let counted = counted_nodes(nodes, &complete, &pod.spec, constraint);
+        setup.add(Check::Spread(*index), Skew::new(cluster, pod, constraint, counted));
     }
+}
+
+fn labelled(nodes: &Nodes, among: &NodeSet, constraint: &Spread) -> NodeSet {
+    let column = nodes.label(&constraint.topology_key);
+    among.filter(|node| column.domain(node) != DomainId::NONE)
+}
+
+pub(crate) fn with_every_key(nodes: &Nodes, among: &NodeSet, constraints: &[(usize, Spread)]) -> NodeSet {
+    constraints.iter().fold(among.clone(), |among, (_, constraint)| labelled(nodes, &among, constraint))
+}
+
+/// The members of `among` that the constraint's two node policies let count.
+pub(crate) fn counted_nodes(nodes: &Nodes, among: &NodeSet, spec: &PodSpec, constraint: &Spread) -> NodeSet {
+    let mut counted = among.clone();
+    if constraint.honors_node_affinity {
+        counted &= &node_affinity::selected(nodes, spec);
+    }
+    if constraint.honors_taints {
+        counted -= &taint_toleration::repelling(nodes, &counted, &spec.tolerations);
+    }
+    counted
 }
 
 impl Skew {
     fn new(cluster: &Cluster, pod: &Pod, constraint: &Spread, counted: NodeSet) -> Self {
-        let narrow =
-            |selector: &LabelSelector| selector.narrowed(&constraint.match_label_keys, Operator::In, &pod.labels);
-        let selector = constraint.selector.as_ref().map(narrow);
+        let selector = constraint.selector.clone();
         let column = cluster.nodes.label(&constraint.topology_key).clone();
         let mut counts = vec![None; column.domain_bound()];
         counted.iter().for_each(|node| counts[column.domain(node).index()] = Some(0));

@@ -1,25 +1,40 @@
 //! The scheduler's message, in the wording of the cluster's version.
 
+pub mod parse;
+
 use std::{borrow::Cow, collections::BTreeMap};
 
 use itertools::Itertools;
 use unpend_model::{NodeId, Resource, Version};
 
-use crate::{Attempt, Check, ClaimProblem, filter::taint_toleration::untolerated};
+use crate::{
+    Attempt, Check, ClaimProblem,
+    filter::{dynamic_resources::DeviceProblem, taint_toleration::untolerated},
+};
 
 /// The first sentence that the scheduler would give for a pod that fits nowhere.
 pub fn predicted(attempt: &Attempt) -> String {
     let nodes = attempt.cluster().nodes.all();
     if nodes.is_empty() {
-        return "no nodes available to schedule pods".into();
+        return parse::NO_NODES.into();
     }
     let reasons = match attempt.pre_filter_failure() {
         Some(check) => wording(attempt, check, NodeId::default()).into_owned(),
+        None if ends_in_error(attempt) => return DEVICE_ERROR.into(),
         None => counts(attempt).iter().map(|(reason, count)| format!("{count} {reason}")).sorted().join(", "),
     };
     let fitting = nodes.iter().filter(|node| attempt.fits(*node)).count();
     let separator = if reasons.is_empty() { "" } else { ": " };
     format!("{fitting}/{} nodes are available{separator}{reasons}.", nodes.len())
+}
+
+const DEVICE_ERROR: &str = "running \"DynamicResources\" filter plugin";
+
+/// Whether the scheduler gives up with an error, of which we predict only the first words.
+pub fn ends_in_error(attempt: &Attempt) -> bool {
+    let is_fault = |check: &Check| matches!(check, Check::DeviceFault(..));
+    attempt.checks().any(is_fault)
+        && attempt.scope().iter().any(|node| attempt.first_failures(node).into_iter().any(is_fault))
 }
 
 /// How many nodes give each reason as their first.
@@ -40,7 +55,7 @@ fn wording(attempt: &Attempt, check: &Check, node: NodeId) -> Cow<'static, str> 
     let (cluster, pod) = (attempt.cluster(), attempt.pod());
     let version = cluster.coverage.simulated_version();
     Cow::Borrowed(match check {
-        Check::Pinned => "node(s) didn't satisfy plugin(s) [NodeAffinity]",
+        Check::Pinned => parse::PINNED,
         Check::PinnedNowhere => "pod affinity terms conflict",
         Check::Cordon => "node(s) were unschedulable",
         Check::Taint => match untolerated(&cluster.nodes.node(node).taints, &pod.spec.tolerations).next() {
@@ -50,7 +65,7 @@ fn wording(attempt: &Attempt, check: &Check, node: NodeId) -> Cow<'static, str> 
             _ => "node(s) had untolerated taint(s)",
         },
         Check::EnforcedAffinity => "node(s) didn't match scheduler-enforced node affinity",
-        Check::NodeSelector | Check::NodeAffinity => "node(s) didn't match Pod's node affinity/selector",
+        Check::NodeSelector | Check::NodeAffinity => parse::SELECTOR,
         Check::HostPort => "node(s) didn't have free ports for the requested pod ports",
         Check::Resource(Resource::Pods) => "Too many pods",
         Check::Resource(resource) => return format!("Insufficient {resource}").into(),
@@ -72,6 +87,10 @@ fn wording(attempt: &Attempt, check: &Check, node: NodeId) -> Cow<'static, str> 
         Check::PodAffinity => "node(s) didn't match pod affinity rules",
         Check::PodAntiAffinity(_) => "node(s) didn't match pod anti-affinity rules",
         Check::ExistingAntiAffinity => "node(s) didn't satisfy existing pods anti-affinity rules",
+        Check::DeviceClaim(name, problem) => return device_wording(name, problem).into(),
+        Check::DeviceFault(..) => DEVICE_ERROR,
+        Check::Devices => "cannot allocate all claims",
+        Check::DeviceReach(_) => "resourceclaim not available on the node",
     })
 }
 
@@ -95,5 +114,17 @@ fn claim_wording(attempt: &Attempt, name: &str, problem: &ClaimProblem) -> Strin
         }
         ClaimProblem::Unbound => "pod has unbound immediate PersistentVolumeClaims".into(),
         ClaimProblem::VolumeMissing(volume) => format!("persistentvolume \"{volume}\" not found"),
+    }
+}
+
+/// The scheduler writes only the last of these to the pod. For the others it never takes the pod from its queue.
+fn device_wording(name: &str, problem: &DeviceProblem) -> String {
+    match problem {
+        DeviceProblem::Missing => format!("resourceclaim \"{name}\" not found"),
+        DeviceProblem::TemplateMissing => "ResourceClaim not created yet".into(),
+        DeviceProblem::Deleting => format!("resourceclaim \"{name}\" is being deleted"),
+        DeviceProblem::ClassMissing { request, class } => {
+            format!("request {request}: device class {class} does not exist")
+        }
     }
 }

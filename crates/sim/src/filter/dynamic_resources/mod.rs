@@ -1,0 +1,173 @@
+//! DynamicResources: where a pod's device claims are allocated, and where the others can be.
+
+mod allocator;
+mod claims;
+mod inventory;
+mod reservation;
+mod selector;
+mod supply;
+
+use std::ptr;
+
+use allocator::{Halt, allocate};
+pub use claims::{PodClaim, pod_claims};
+use inventory::Inventory;
+pub(crate) use reservation::{release, reserve};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+pub use supply::{Supply, supply};
+use unpend_model::{Cluster, DeviceClaim, Kind, NodeSet, Reach, Resource, Sym};
+
+use super::{Change, Setup};
+use crate::{Check, Unknown};
+
+/// Why a claim keeps the scheduler from looking at any node.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DeviceProblem {
+    Missing,
+    /// The name beside it is the template's.
+    TemplateMissing,
+    Deleting,
+    ClassMissing {
+        request: Sym,
+        class: Sym,
+    },
+}
+
+/// Why allocation ends in an error. One such node, once the scheduler comes to it, fails the pod on all of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DeviceFault {
+    SelectorFails {
+        request: Sym,
+        expression: Sym,
+        why: Sym,
+    },
+    TooMany {
+        wanted: usize,
+        limit: usize,
+    },
+    /// A request for all devices, which do not share an attribute that they must.
+    AllCannotMatch {
+        request: Sym,
+        attribute: Sym,
+    },
+}
+
+/// How many pods one claim can be reserved for.
+const CONSUMER_LIMIT: usize = 256;
+/// The steps of search that one pod may spend on hard nodes, beyond each node's own share.
+const SPARE_STEPS: usize = 200_000;
+
+pub(super) fn prepare(setup: &mut Setup) {
+    let (cluster, pod) = (setup.cluster, setup.pod);
+    doubt_extended_resources(setup);
+    if pod.spec.device_claims.is_empty() {
+        return;
+    }
+    if cluster.coverage.simulated_version().minor < 34 {
+        return setup.doubt(Unknown::Unmodelled("device claims on a Kubernetes before 1.34".into()));
+    }
+    let mut claims = Vec::new();
+    for found in pod_claims(cluster, pod) {
+        match found {
+            Ok(found) if found.claim.terminating => setup.refuse(found.problem(DeviceProblem::Deleting)),
+            Ok(found) => claims.push(found),
+            Err((name, problem)) => {
+                let made = problem == DeviceProblem::Missing || setup.sees(Kind::ResourceClaimTemplate);
+                if setup.sees(Kind::ResourceClaim) && made {
+                    setup.refuse(Check::DeviceClaim(name, problem));
+                }
+            }
+        }
+    }
+    let waiting: Vec<_> = claims.iter().filter(|found| found.claim.allocation.is_none()).collect();
+    if !waiting.is_empty() && can_allocate(setup, &waiting) {
+        allocate_waiting(setup, &waiting);
+    }
+    for PodClaim { claim, .. } in &claims {
+        if let Some(selector) = claim.allocation.as_ref().and_then(|allocation| allocation.nodes.as_ref()) {
+            setup.allow_only(Check::DeviceReach(claim.key.name.clone()), &cluster.nodes.matching(selector));
+        }
+        if claim.reserved_for.len() >= CONSUMER_LIMIT && !claim.reserved_for.contains(&pod.key.name) {
+            setup.doubt(Unknown::Unmodelled(format!("a device claim that {CONSUMER_LIMIT} pods share already")));
+        }
+    }
+}
+
+/// A device class can serve a plain extended resource, on nodes that do not advertise it.
+fn doubt_extended_resources(setup: &mut Setup) {
+    let classes = &setup.cluster.device_classes;
+    for (resource, _) in setup.pod.footprint.requests.iter() {
+        let Resource::Other(name) = resource else { continue };
+        let served = classes.unordered().any(|class| class.extended_resource.as_ref() == Some(&name));
+        if served || name.starts_with("deviceclass.resource.kubernetes.io/") {
+            setup.doubt(Unknown::Unmodelled(format!("an extended resource ({name}) that a device class serves")));
+        }
+    }
+}
+
+fn can_allocate(setup: &mut Setup, waiting: &[&PodClaim]) -> bool {
+    let mut can = [Kind::DeviceClass, Kind::ResourceSlice, Kind::ResourceClaim].map(|kind| setup.sees(kind));
+    let sees_classes = can[0];
+    for found in waiting {
+        if let Some(feature) = found.claim.unmodelled {
+            setup.doubt(Unknown::Unmodelled(feature.into()));
+            can.fill(false);
+        }
+        let mut wishes = found.claim.requests.iter().flat_map(|request| &request.alternatives);
+        if let Some(wish) =
+            wishes.find(|wish| sees_classes && setup.cluster.device_classes.named(&wish.class).is_none())
+        {
+            let (request, class) = (wish.name.clone(), wish.class.clone());
+            setup.refuse(found.problem(DeviceProblem::ClassMissing { request, class }));
+            can.fill(false);
+        }
+    }
+    can == [true; 3]
+}
+
+fn allocate_waiting(setup: &mut Setup, waiting: &[&PodClaim]) {
+    let claims: Vec<&DeviceClaim> = waiting.iter().map(|found| &**found.claim).collect();
+    let (short, halts) = survey(setup.cluster, &claims, setup.scope());
+    // The scheduler allocates only on the nodes that pass its other filters.
+    let passes = |node| setup.out.checks.iter().all(|(_, test)| !test.rejects(setup.cluster, node, Change::default()));
+    let reached: Vec<bool> = halts.iter().map(|(_, nodes)| nodes.iter().any(passes)).collect();
+    for ((halt, nodes), reached) in halts.into_iter().zip(reached) {
+        match halt {
+            Halt::Fault(claim, fault) => {
+                let check = Check::DeviceFault(claims[claim].key.name.clone(), fault);
+                if reached { setup.refuse(check) } else { setup.exclude(check, &nodes) }
+            }
+            Halt::Unknown(what) if reached => setup.doubt(Unknown::Unmodelled(what.to_string())),
+            Halt::Unknown(_) => {}
+        }
+    }
+    setup.exclude(Check::Devices, &short);
+}
+
+/// The nodes that cannot meet the claims, and those on which the search halts.
+fn survey(cluster: &Cluster, claims: &[&DeviceClaim], among: &NodeSet) -> (NodeSet, Vec<(Halt, NodeSet)>) {
+    let (mut short, mut halts) = (NodeSet::default(), Vec::<(Halt, NodeSet)>::new());
+    let (mut inventory, mut spare_steps) = (Inventory::new(cluster), SPARE_STEPS);
+    // Nodes that reach the same shared slices, and have none of their own, fare alike.
+    let mut alike = FxHashMap::default();
+    for node in cluster.nodes.in_order(among) {
+        let (slices, pools) = inventory.slices(node);
+        let mut search = || allocate(&mut inventory, (&slices, &pools), claims, &mut spare_steps).map(|p| p.is_some());
+        let outcome = if slices.iter().any(|slice| matches!(slice.reach, Reach::Node(_))) {
+            search()
+        } else {
+            let shared: SmallVec<[_; 4]> = slices.iter().map(|slice| ptr::from_ref(*slice)).collect();
+            alike.entry(shared).or_insert_with(search).clone()
+        };
+        match outcome {
+            Ok(true) => {}
+            Ok(false) => short.insert(node),
+            Err(halt) => match halts.iter_mut().find(|(known, _)| *known == halt) {
+                Some((_, nodes)) => nodes.insert(node),
+                None => halts.push((halt, [node].into_iter().collect())),
+            },
+        }
+    }
+    (short, halts)
+}
