@@ -3,23 +3,56 @@
 use std::{
     cmp::Ordering,
     sync::{Arc, LazyLock},
+    thread,
 };
 
 use cel::{
-    Context, DeclarationError, Env, ExecutionError, IdedExpr, ResolveResult, RuntimeOptions, Value, common::value::Val,
-    extensions, extractors::This, objects::Opaque,
+    Context, DeclarationError, Env, ExecutionError, IdedExpr, ResolveResult, RuntimeOptions, Value,
+    common::{
+        ast::{EntryExpr, Expr},
+        value::Val,
+    },
+    extensions,
+    extractors::This,
+    objects::Opaque,
 };
 use unpend_model::{DeviceValue, Quantity};
 
 /// Far more than any real selector takes, and still only milliseconds.
 const ITERATIONS: u64 = 10_000;
 /// Anyone who can create a claim writes these, and each level takes stack, whose end would be the end of the process.
-const NESTING: u16 = 16;
+const DEPTH: usize = 24;
+const PARSER_STACK: usize = 64 << 20;
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| Arc::new(environment().expect("the extensions do not overlap")));
 
 pub(super) fn compile(expression: &str) -> Option<IdedExpr> {
-    ENV.parser().max_recursion_depth(NESTING).parse(expression).ok()
+    let parse =
+        || ENV.parser().max_recursion_depth(DEPTH as u16).parse(expression).ok().filter(|t| is_within(t, DEPTH));
+    // The parser needs far more stack for each level than evaluation does.
+    let parser = thread::Builder::new().stack_size(PARSER_STACK);
+    thread::scope(|scope| parser.spawn_scoped(scope, parse).ok()?.join().ok()?)
+}
+
+/// The parser limits brackets and chains of operators each alone, but together they multiply.
+fn is_within(tree: &IdedExpr, levels: usize) -> bool {
+    let within = |branch: &IdedExpr| is_within(branch, levels - 1);
+    levels > 0
+        && match &tree.expr {
+            Expr::Call(call) => call.target.as_deref().into_iter().chain(&call.args).all(within),
+            Expr::Comprehension(each) => {
+                [&each.iter_range, &each.accu_init, &each.loop_cond, &each.loop_step, &each.result]
+                    .into_iter()
+                    .all(within)
+            }
+            Expr::List(list) => list.elements.iter().all(within),
+            Expr::Map(map) => map.entries.iter().all(
+                |entry| matches!(&entry.expr, EntryExpr::MapEntry(entry) if within(&entry.key) && within(&entry.value)),
+            ),
+            Expr::Select(select) => within(&select.operand),
+            Expr::Struct(_) => false,
+            Expr::Unspecified | Expr::Ident(_) | Expr::Literal(_) => true,
+        }
 }
 
 pub(super) fn with_context<T>(run: impl FnOnce(&Context) -> T) -> T {

@@ -151,10 +151,10 @@ mod tests {
 
     #[test]
     fn no_depth_of_nesting_exhausts_the_stack() {
-        for (depth, chain) in [4, 8, 15, 16, 200].into_iter().flat_map(|depth| [(depth, 0), (depth, 1), (depth, 14)]) {
+        for (depth, chain) in [2, 8, 22, 24, 200].into_iter().flat_map(|depth| [(depth, 0), (depth, 1), (depth, 22)]) {
             let nested = (0..depth).fold("1".to_owned(), |inner, _| format!("int({inner}){}", " + 0".repeat(chain)));
             let answer = answer(&format!("{nested} == 1"));
-            assert!(answer == Ok(true) || depth * (chain + 1) > 8, "{nested}: {answer:?}");
+            assert!(answer == Ok(true) || depth * (chain + 1) > 22, "{nested}: {answer:?}");
         }
     }
 
