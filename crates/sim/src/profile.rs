@@ -16,7 +16,10 @@ pub struct SchedulerConfig {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Profile {
     pub name: String,
-    pub disabled_filters: Vec<Plugin>,
+    /// In the order in which they run, which decides the reason that a node gives.
+    pub filters: Vec<Plugin>,
+    /// The plugins that may turn a pod away, or pin it, before any node is looked at.
+    pub pre_filters: Vec<Plugin>,
     pub preempts: bool,
     pub added_affinity: Option<NodeSelector>,
     pub ignored_resources: Vec<String>,
@@ -27,13 +30,35 @@ pub struct Profile {
     /// For pods with no spread constraints of their own. `None` is upstream's built-in pair.
     pub default_spread: Option<List<Spread>>,
     pub scoring: Scoring,
-    /// Extenders and plugins that may turn a node down, as noun phrases.
-    pub unmodelled: Vec<String>,
+    pub additions: Vec<Addition>,
 }
 
-/// The default filter plugins, in the order in which they run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Plugin {
+/// A part of a profile that we do not model, such as an extender.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Addition {
+    /// A noun phrase.
+    pub what: String,
+    /// It acts only on pods that request one of these. With none, it acts on all.
+    pub only_for: Vec<Resource>,
+}
+
+macro_rules! plugins {
+    ($($plugin:ident,)*) => {
+        /// The default filter plugins, in their default order.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum Plugin { $($plugin),* }
+
+        impl Plugin {
+            pub const ALL: [Self; 12] = [$(Self::$plugin),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$plugin => stringify!($plugin)),* }
+            }
+        }
+    };
+}
+
+plugins! {
     NodeUnschedulable,
     TaintToleration,
     NodeAffinity,
@@ -68,7 +93,7 @@ impl Profile {
     }
 
     pub fn filters_with(&self, plugin: Plugin) -> bool {
-        !self.disabled_filters.contains(&plugin)
+        self.filters.contains(&plugin)
     }
 
     pub fn ignores(&self, resource: &Resource) -> bool {
@@ -83,7 +108,8 @@ impl Default for Profile {
     fn default() -> Self {
         Self {
             name: PodSpec::DEFAULT_SCHEDULER.into(),
-            disabled_filters: Vec::new(),
+            filters: Plugin::ALL.into(),
+            pre_filters: Plugin::ALL.into(),
             preempts: true,
             added_affinity: None,
             ignored_resources: Vec::new(),
@@ -92,7 +118,7 @@ impl Default for Profile {
             min_candidates: 100,
             default_spread: None,
             scoring: Scoring::default(),
-            unmodelled: Vec::new(),
+            additions: Vec::new(),
         }
     }
 }

@@ -17,7 +17,7 @@ use std::{any::Any, sync::Arc};
 
 use unpend_model::{Cluster, Kind, NodeId, NodeSet, Pod, Resident};
 
-use crate::{Check, Plugin, Profile, Unknown};
+use crate::{Addition, Check, Plugin, Profile, Unknown};
 
 /// A prepared check. Most count something on a node, to which each pod there adds its weight.
 pub(crate) trait Constraint: Any + Send + Sync {
@@ -85,24 +85,6 @@ struct Setup<'a> {
     out: Prepared,
 }
 
-type Prepare = fn(&mut Setup);
-
-const PLUGINS: &[(Plugin, Prepare)] = &[
-    (Plugin::NodeAffinity, node_affinity::pin),
-    (Plugin::NodeUnschedulable, node_unschedulable::prepare),
-    (Plugin::TaintToleration, taint_toleration::prepare),
-    (Plugin::NodeAffinity, node_affinity::prepare),
-    (Plugin::NodePorts, node_ports::prepare),
-    (Plugin::NodeResourcesFit, node_resources_fit::prepare),
-    (Plugin::VolumeRestrictions, volume_restrictions::prepare),
-    (Plugin::NodeVolumeLimits, node_volume_limits::prepare),
-    (Plugin::VolumeBinding, volume_binding::prepare),
-    (Plugin::VolumeZone, volume_zone::prepare),
-    (Plugin::PodTopologySpread, pod_topology_spread::prepare),
-    (Plugin::InterPodAffinity, inter_pod_affinity::prepare),
-    (Plugin::DynamicResources, dynamic_resources::prepare),
-];
-
 pub(crate) fn prepare(cluster: &Cluster, pod: &Arc<Pod>, profile: &Profile) -> Prepared {
     let out = Prepared { checks: Vec::new(), scope: cluster.nodes.all().clone(), unknowns: Vec::new() };
     let mut setup = Setup { cluster, pod, profile, out };
@@ -110,17 +92,49 @@ pub(crate) fn prepare(cluster: &Cluster, pod: &Arc<Pod>, profile: &Profile) -> P
     setup.sees(Kind::Pod);
     cluster.coverage.gaps.iter().for_each(|gap| setup.doubt(Unknown::Gap(gap.clone())));
     pod.spec.unmodelled.iter().for_each(|field| setup.doubt(Unknown::Unmodelled(field.to_string())));
-    profile.unmodelled.iter().for_each(|part| setup.doubt(Unknown::Unmodelled(part.clone())));
+    for Addition { what, only_for } in &profile.additions {
+        if only_for.is_empty() || only_for.iter().any(|resource| pod.footprint.requests.get(resource) > 0) {
+            setup.doubt(Unknown::Unmodelled(what.clone()));
+        }
+    }
     if !profile.serves(&pod.spec) {
         setup.doubt(Unknown::Scheduler(pod.spec.scheduler_name().into()));
     }
-    for (_, prepare) in PLUGINS.iter().filter(|(plugin, _)| profile.filters_with(*plugin)) {
-        prepare(&mut setup);
+    if !profile.filters_with(Plugin::VolumeBinding) && pod.claims().next().is_some() {
+        setup.doubt(Unknown::Unmodelled("claims under a profile without the VolumeBinding filter".into()));
+    }
+    if profile.pre_filters.contains(&Plugin::NodeAffinity) {
+        node_affinity::pin(&mut setup);
+    }
+    for plugin in &profile.filters {
+        setup.run(*plugin);
+    }
+    for plugin in profile.pre_filters.iter().filter(|plugin| !profile.filters_with(**plugin)) {
+        let before = setup.out.checks.len();
+        setup.run(*plugin);
+        setup.out.checks.extract_if(before.., |(check, _)| check.pre_filter_rank().is_none()).for_each(drop);
     }
     setup.out
 }
 
 impl Setup<'_> {
+    fn run(&mut self, plugin: Plugin) {
+        match plugin {
+            Plugin::NodeUnschedulable => node_unschedulable::prepare(self),
+            Plugin::TaintToleration => taint_toleration::prepare(self),
+            Plugin::NodeAffinity => node_affinity::prepare(self),
+            Plugin::NodePorts => node_ports::prepare(self),
+            Plugin::NodeResourcesFit => node_resources_fit::prepare(self),
+            Plugin::VolumeRestrictions => volume_restrictions::prepare(self),
+            Plugin::NodeVolumeLimits => node_volume_limits::prepare(self),
+            Plugin::VolumeBinding => volume_binding::prepare(self),
+            Plugin::VolumeZone => volume_zone::prepare(self),
+            Plugin::PodTopologySpread => pod_topology_spread::prepare(self),
+            Plugin::InterPodAffinity => inter_pod_affinity::prepare(self),
+            Plugin::DynamicResources => dynamic_resources::prepare(self),
+        }
+    }
+
     fn scope(&self) -> &NodeSet {
         &self.out.scope
     }
