@@ -30,6 +30,10 @@ record *cases:
 remedies *args:
     cargo lab remedies "$@"
 
+# Compare the simulator with the real scheduler: 20,000 pods on 1.34, and 2,000 on each older release
+differential *args:
+    cargo lab differential "$@"
+
 # Measure kube-scheduler and unpend side by side, for example with --nodes 500
 bench *args: _release
     cargo lab bench "$@"

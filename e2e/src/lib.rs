@@ -3,6 +3,7 @@
 mod binaries;
 mod case;
 mod cluster;
+mod differential;
 mod kubelet;
 mod metrics;
 pub mod objects;
@@ -16,6 +17,7 @@ mod workload;
 pub use binaries::{Version, cache_dir};
 pub use case::{Case, Expected};
 pub use cluster::{Cluster, Options, Scheduler};
+pub use differential::Differential;
 pub use metrics::Metrics;
 pub use poll::{until, until_within};
 pub use process::{Output, Process, Scratch, free_port, run};

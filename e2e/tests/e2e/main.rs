@@ -1,5 +1,6 @@
 //! Every test that needs the real control plane or the real binary. One program, so that it is linked once.
 
+mod differential;
 mod harness;
 
 use unpend_e2e::Unpend;

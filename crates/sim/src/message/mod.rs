@@ -8,7 +8,7 @@ use itertools::Itertools;
 use unpend_model::{NodeId, Resource, Version};
 
 use crate::{
-    Attempt, Check, ClaimProblem,
+    Attempt, Check, ClaimProblem, Plugin,
     filter::{dynamic_resources::DeviceProblem, taint_toleration::untolerated},
 };
 
@@ -55,7 +55,7 @@ fn wording(attempt: &Attempt, check: &Check, node: NodeId) -> Cow<'static, str> 
     let (cluster, pod) = (attempt.cluster(), attempt.pod());
     let version = cluster.coverage.simulated_version();
     Cow::Borrowed(match check {
-        Check::Pinned => parse::PINNED,
+        Check::Pinned => return pinned_wording(attempt).into(),
         Check::PinnedNowhere => "pod affinity terms conflict",
         Check::Cordon => "node(s) were unschedulable",
         Check::Taint => match untolerated(&cluster.nodes.node(node).taints, &pod.spec.tolerations).next() {
@@ -92,6 +92,14 @@ fn wording(attempt: &Attempt, check: &Check, node: NodeId) -> Cow<'static, str> 
         Check::Devices => "cannot allocate all claims",
         Check::DeviceReach(_) => "resourceclaim not available on the node",
     })
+}
+
+/// The scheduler tries a nominated node first, and lists the plugin that failed there too.
+fn pinned_wording(attempt: &Attempt) -> String {
+    let nominated = attempt.pod().notes.nominated_node.as_ref().and_then(|name| attempt.cluster().nodes.id(name));
+    let failed = nominated.and_then(|node| attempt.first_failures(node).first().map(|check| check.plugin()));
+    let plugins = failed.into_iter().chain([Plugin::NodeAffinity]).map(Plugin::name).sorted().dedup();
+    format!("node(s) didn't satisfy plugin(s) [{}]", plugins.format(" "))
 }
 
 fn names_taints(version: Version) -> bool {

@@ -21,7 +21,7 @@ pub(crate) const SELECTOR: &str = "node(s) didn't match Pod's node affinity/sele
 const SPELLINGS: &[(&str, &[&str])] = &[
     ("node(s) had untolerated taint(s)", &["node(s) had untolerated taint", "node(s) had taint"]),
     (SELECTOR, &["node(s) didn't match Pod's node affinity", "node(s) didn't match node selector"]),
-    (PINNED, &["node is filtered out by the prefilter result"]),
+    (PINNED, &["node(s) didn't satisfy plugin(s)", "node is filtered out by the prefilter result"]),
     ("Too many pods", &["Insufficient pods"]),
     ("node(s) didn't match PersistentVolume's node affinity", &["node(s) had volume node affinity conflict"]),
     (

@@ -63,10 +63,10 @@ impl Load {
 
 /// The pod's requests, with stand-ins for containers that have none.
 fn padded_requests(pod: &Pod) -> Amounts {
-    // With pod-level resources, the scheduler pads a pod that it is placing more than one that it has placed.
+    // This score overlooks the pod-level resources of the pod that is being placed, though not of those that are.
     if !pod.spec.pod_requests.is_empty() {
         let missing = Footprint::scoring_defaults();
-        return Amounts::from(&pod.spec.requests(Tally { missing: Some(&missing), ..Tally::default() }));
+        return Amounts::from(&pod.spec.requests(Tally { missing: Some(&missing), skip_pod_level: true, running: &[] }));
     }
     let mut requests = pod.footprint.requests.clone();
     (requests.cpu, requests.memory) = (pod.footprint.scored_cpu, pod.footprint.scored_memory);

@@ -2,6 +2,7 @@
 
 mod bench;
 mod demo;
+mod differential;
 
 use std::{
     ops::Range,
@@ -39,6 +40,8 @@ enum Lab {
         #[arg(long, default_value = "target/remedies")]
         evidence: PathBuf,
     },
+    /// Put generated pods to the real scheduler and to the simulator, and compare their answers
+    Differential(differential::Args),
     /// Start an empty control plane and keep it until Ctrl-C
     Up {
         #[arg(long, default_value = "1.34")]
@@ -61,6 +64,7 @@ fn main() -> Result<ExitCode> {
         match lab {
             Lab::Remedies { seed, count, evidence } => remedies(seed..seed + count, &evidence).await,
             Lab::Demo { keep } => demo::run(keep).await,
+            Lab::Differential(args) => differential::run(args).await,
             Lab::Bench(args) => bench::run(args).await,
             Lab::Wide(args) => bench::wide::run(args).await,
             Lab::Record { cases } => record(&cases).await,
