@@ -33,8 +33,14 @@ pub(super) fn prepare(setup: &mut Setup) {
         setup.sees(Kind::Namespace);
     }
 
-    let mut repulsion =
-        Repulsion { cluster: cluster.clone(), pod: pod.clone(), by_key: Vec::new(), hosts: NodeSet::default() };
+    let has_terms = pod.spec.pod_terms.iter().any(|term| matches!(term.rule, Rule::Affinity | Rule::AntiAffinity));
+    let mut repulsion = Repulsion {
+        cluster: cluster.clone(),
+        pod: pod.clone(),
+        has_terms,
+        by_key: Vec::new(),
+        hosts: NodeSet::default(),
+    };
     for holders in repellers(cluster, pod) {
         holders.nodes.iter().for_each(|node| repulsion.count(&holders.term.topology_key, *node, 1));
     }
@@ -169,6 +175,8 @@ struct Repulsion {
     /// Read only for its namespaces and node labels.
     cluster: Cluster,
     pod: Arc<Pod>,
+    /// The pod has required terms of its own.
+    has_terms: bool,
     by_key: Vec<(Sym, Counts)>,
     /// Includes every node on which such a pod runs.
     hosts: NodeSet,
@@ -191,7 +199,9 @@ impl Repulsion {
 
 impl Constraint for Repulsion {
     fn rejects(&self, _: &Cluster, node: NodeId, change: Change) -> bool {
-        self.by_key.iter().filter_map(|(_, counts)| counts.around(node)).sum::<i64>() + change.extra > 0
+        // Unless a term is in play already, the scheduler skips the plugin, and so overlooks those of nominated pods.
+        let runs = || self.has_terms || self.by_key.iter().any(|(_, counts)| counts.total > 0);
+        self.by_key.iter().filter_map(|(_, counts)| counts.around(node)).sum::<i64>() + change.extra > 0 && runs()
     }
 
     fn weight(&self, other: &Pod, node: NodeId) -> i64 {

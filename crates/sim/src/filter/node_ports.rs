@@ -1,17 +1,26 @@
 //! NodePorts: host ports that another pod has open.
 
-use unpend_model::{Cluster, HostPort, List, NodeId, Pod};
+use unpend_model::{Cluster, HostPort, NodeId, Pod};
 
 use super::{Change, Constraint, Setup};
 use crate::Check;
 
-pub struct Ports(List<HostPort>);
+pub struct Ports {
+    wanted: Vec<HostPort>,
+    /// Before 1.34 the scheduler overlooked the ports of sidecars.
+    sees_sidecars: bool,
+}
 
 pub(super) fn prepare(setup: &mut Setup) {
-    let wanted = &setup.pod.footprint.ports;
+    let sees_sidecars = setup.cluster.coverage.simulated_version().minor >= 34;
+    let wanted: Vec<_> = seen(setup.pod, sees_sidecars).cloned().collect();
     if !wanted.is_empty() {
-        setup.add(Check::HostPort, Ports(wanted.clone()));
+        setup.add(Check::HostPort, Ports { wanted, sees_sidecars });
     }
+}
+
+fn seen(pod: &Pod, sees_sidecars: bool) -> impl Iterator<Item = &HostPort> {
+    pod.footprint.ports.iter().filter(move |port| sees_sidecars || !port.on_sidecar)
 }
 
 impl Ports {
@@ -21,7 +30,7 @@ impl Ports {
             |a: &HostPort, b: &HostPort| a.address.is_none() || b.address.is_none() || a.address == b.address;
         let clash =
             move |a: &HostPort, b: &HostPort| a.port == b.port && a.protocol == b.protocol && same_address(a, b);
-        self.0.iter().filter(move |wanted| other.footprint.ports.iter().any(|held| clash(wanted, held)))
+        self.wanted.iter().filter(move |wanted| seen(other, self.sees_sidecars).any(|held| clash(wanted, held)))
     }
 }
 

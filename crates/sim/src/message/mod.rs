@@ -24,8 +24,13 @@ pub fn predicted(attempt: &Attempt) -> String {
         None => counts(attempt).iter().map(|(reason, count)| format!("{count} {reason}")).sorted().join(", "),
     };
     let fitting = nodes.iter().filter(|node| attempt.fits(*node)).count();
-    let separator = if reasons.is_empty() { "" } else { ": " };
-    format!("{fitting}/{} nodes are available{separator}{reasons}.", nodes.len())
+    let rest = match (reasons.as_str(), fitting) {
+        // Before 1.32, for a pod that is pinned to nodes which are gone.
+        ("", 0) => ":".into(),
+        ("", _) => ".".into(),
+        _ => format!(": {reasons}."),
+    };
+    format!("{fitting}/{} nodes are available{rest}", nodes.len())
 }
 
 const DEVICE_ERROR: &str = "running \"DynamicResources\" filter plugin";

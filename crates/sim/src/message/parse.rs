@@ -61,7 +61,11 @@ pub fn parse(message: &str) -> Option<Parsed<'_>> {
     let (tally, rest) = message.split_once(" nodes are available")?;
     let (available, nodes) = tally.split_once('/')?;
     let (available, nodes) = (available.parse().ok()?, nodes.parse().ok()?);
-    let (reasons, rest) = rest.split_once(". ").or_else(|| Some((rest.strip_suffix('.')?, "")))?;
+    let (reasons, rest) = if rest == ":" || rest.starts_with(": preemption:") {
+        ("", rest)
+    } else {
+        rest.split_once(". ").or_else(|| Some((rest.strip_suffix('.')?, "")))?
+    };
     if reasons.ends_with(" ..") {
         return None;
     }

@@ -1,17 +1,19 @@
 //! NodeResourcesFit: ranks nodes by how much of them would be requested.
 
-use unpend_model::{Amounts, Footprint, Host, Pod, Resource, Tally};
+use unpend_model::{Amounts, Footprint, Host, Pod, Quantity, Resource, Role, Tally};
 
 use super::{MAX_SCORE, Round, Strategy};
 
 pub(super) fn score(round: &Round) -> Vec<i64> {
     let scoring = &round.profile.scoring;
     let wanted = padded_requests(round.pod);
+    let sidecars_end = round.cluster.coverage.simulated_version().minor <= 31;
     round.each(|node| {
         let host = round.cluster.nodes.host(node);
         let (mut sum, mut weights) = (0, 0);
         for (resource, weight) in &scoring.fit_resources {
             let held = match resource {
+                Resource::Cpu | Resource::Memory if sidecars_end => held_on_1_31(host, resource),
                 Resource::Cpu => host.scored_cpu,
                 Resource::Memory => host.scored_memory,
                 _ => host.requested.get(resource),
@@ -66,11 +68,35 @@ fn padded_requests(pod: &Pod) -> Amounts {
     // This score overlooks the pod-level resources of the pod that is being placed, though not of those that are.
     if !pod.spec.pod_requests.is_empty() {
         let missing = Footprint::scoring_defaults();
-        return Amounts::from(&pod.spec.requests(Tally { missing: Some(&missing), skip_pod_level: true, running: &[] }));
+        return Amounts::from(&pod.spec.requests(Tally {
+            missing: Some(&missing),
+            skip_pod_level: true,
+            running: &[],
+        }));
     }
     let mut requests = pod.footprint.requests.clone();
     (requests.cpu, requests.memory) = (pod.footprint.scored_cpu, pod.footprint.scored_memory);
     requests
+}
+
+/// Until 1.32 this score took the sidecars of a placed pod to end before its main containers start.
+fn held_on_1_31(host: &Host, resource: &Resource) -> i64 {
+    let stand_in = Footprint::scoring_defaults().get(resource).unwrap_or_default();
+    let held = |pod: &Pod| {
+        let (mut sidecars, mut start, mut main) = (None, Quantity::ZERO, Quantity::ZERO);
+        for container in &pod.spec.containers {
+            let own = container.requests.get(resource);
+            if container.role == Role::Main {
+                main = main + own.unwrap_or(stand_in);
+                continue;
+            }
+            let together = own.into_iter().chain(sidecars).reduce(|a, b| a + b);
+            start = start.max(together.unwrap_or(stand_in));
+            sidecars = if container.role == Role::Sidecar { together } else { sidecars };
+        }
+        resource.amount(start.max(main) + pod.spec.overhead.get(resource).unwrap_or_default())
+    };
+    host.residents.iter().map(|resident| held(&resident.pod)).fold(0, i64::saturating_add)
 }
 
 /// The height of the line through `shape` at `percent`. It is level before the first point and after the last.

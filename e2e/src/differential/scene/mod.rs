@@ -44,6 +44,7 @@ pub(super) fn namespaces() -> Vec<Value> {
 /// A scene in the making, with the names that later objects refer to.
 struct Draft {
     dice: Dice,
+    version: Version,
     objects: Vec<Value>,
     nodes: Vec<String>,
     bound_claims: Vec<String>,
@@ -57,6 +58,7 @@ impl Scene {
     pub fn generate(seed: u64, version: Version, pods: usize) -> Self {
         let mut draft = Draft {
             dice: Dice::new(seed),
+            version,
             objects: Vec::new(),
             nodes: Vec::new(),
             bound_claims: Vec::new(),

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{APPS, Draft, HOME, NAMESPACES, SOME_TIME, placement::REQUIRED, push};
-use crate::objects::each;
+use crate::{Version, objects::each};
 
 const PRIORITIES: [i32; 7] = [-5, 0, 0, 0, 10, 100, 1000];
 /// Each selects the app of its own name.
@@ -107,7 +107,8 @@ impl Draft {
             pod["metadata"]["deletionTimestamp"] = SOME_TIME.into();
             let reason = dice.pick(["PreemptionByScheduler", "PreemptionByScheduler", "EvictionByEvictionAPI"]);
             pod["status"]["conditions"] = json!([{"type": "DisruptionTarget", "status": "True", "reason": reason}]);
-        } else if dice.chance(15) {
+        } else if dice.chance(15) && self.version >= Version::V1_33 {
+            // An older kubelet does not report these figures.
             self.resize(&mut pod);
         }
         pod
@@ -129,7 +130,8 @@ impl Draft {
         }
         // Just more than most nodes have left, and the priority to take it.
         if dice.chance(20) && spec["resources"].is_null() && !spec["containers"][0]["resources"]["limits"].is_object() {
-            spec["containers"][0]["resources"]["requests"]["cpu"] = dice.pick(["1900m", "3", "3500m", "3900m", "7500m"]).into();
+            spec["containers"][0]["resources"]["requests"]["cpu"] =
+                dice.pick(["1900m", "3", "3500m", "3900m", "7500m"]).into();
             spec["priority"] = dice.pick([5, 500, 5000]).into();
         }
         spec["preemptionPolicy"] = json!(dice.maybe(6, "Never"));
