@@ -36,7 +36,9 @@ impl Exclusive {
 
 impl Constraint for Exclusive {
     fn rejects(&self, cluster: &Cluster, _: NodeId, change: Change) -> bool {
-        self.in_use(cluster) + change.extra > 0
+        // With no claim in use the scheduler skips the plugin, and so overlooks those of nominated pods.
+        let in_use = self.in_use(cluster);
+        in_use > 0 && in_use + change.extra > 0
     }
 
     fn weight(&self, other: &Pod, _: NodeId) -> i64 {

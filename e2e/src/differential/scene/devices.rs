@@ -127,13 +127,13 @@ impl Draft {
             names.push(format!("r{number}"));
             if dice.chance(25) {
                 for choice in 0..dice.roll(1..=3) {
-                    let mut wish = self.wish();
+                    let mut wish = self.wish(choice == 0);
                     wish["name"] = format!("s{choice}").into();
                     push(&mut request["firstAvailable"], wish);
                     names.push(format!("r{number}/s{choice}"));
                 }
             } else {
-                request["exactly"] = self.wish();
+                request["exactly"] = self.wish(true);
                 request["exactly"]["adminAccess"] = json!(dice.maybe(12, true));
             }
             push(&mut demands["requests"], request);
@@ -152,13 +152,14 @@ impl Draft {
         demands
     }
 
-    fn wish(&self) -> Value {
+    /// The simulator says that it cannot tell what the scheduler makes of a fallback that asks for all devices.
+    fn wish(&self, may_ask_for_all: bool) -> Value {
         let dice = &self.dice;
         let class =
             if dice.chance(2) { "absent" } else { dice.pick(["gpu", "gpu", "gpu", "large-gpu", "card", "any"]) };
         let own = if class.ends_with("gpu") { dice.some(&GPU_SELECTORS, 0..=dice.pick([1, 1, 2])) } else { Vec::new() };
         let mut wish = json!({"deviceClassName": class, "selectors": selectors(&own)});
-        if dice.chance(15) {
+        if dice.chance(15) && may_ask_for_all {
             wish["allocationMode"] = "All".into();
         } else {
             wish["count"] = dice.pick([1, 1, 1, 2, 2, 3]).into();

@@ -127,12 +127,16 @@ impl<'a> Search<'a> {
     /// Leaves `picks` as it found them unless it succeeds.
     fn meet(&mut self, requests: Requests<'_, 'a>) -> Result<bool, Halt> {
         let Some((alternatives, later)) = requests.split_first() else { return Ok(true) };
-        for alternative in alternatives {
+        for (rank, alternative) in alternatives.iter().enumerate() {
             let before = self.picks.len();
             let held = self.picks.iter().filter(|pick| pick.claim == alternative.claim).count();
             let found = match alternative.wish.count {
                 _ if held.saturating_add(alternative.count()) > CLAIM_LIMIT => false,
                 Some(count) => self.choose(alternative, &alternative.offers, count, later)?,
+                // After the first device, 1.34.3 mistakenly goes on with the request's first alternative.
+                None if rank > 0 && !alternative.offers.is_empty() => {
+                    return Err(Halt::Unknown("allocationMode All in a fallback of firstAvailable".into()));
+                }
                 None => self.take_all(alternative)? && self.meet(later)?,
             };
             if found {
