@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use unpend_model::{Cluster, Key, NodeId, NodeSet, Pod, Resident};
 
 use crate::{
-    Check, Plugin, Profile, Unknown,
+    Check, Profile, Unknown,
     filter::{self, Change, Constraint},
 };
 
@@ -133,6 +133,20 @@ impl Attempt {
         self.trial(node).first_failures()
     }
 
+    /// [`Self::first_failures`] for all nodes at once. A check can come more than once.
+    pub(crate) fn by_first_failure<'a>(&'a self, failures: &'a Failures) -> Vec<(&'a Check, NodeSet)> {
+        // With and without its nominated pods, a node can fail in different ways.
+        let mut settled: NodeSet = self.nominees.keys().copied().collect();
+        let alone =
+            |node| self.first_failures(node).into_iter().map(move |check| (check, [node].into_iter().collect()));
+        let mut first: Vec<_> = settled.iter().flat_map(alone).collect();
+        for together in failures.by_check.chunk_by(|(a, _), (b, _)| a.is_reported_with(b)) {
+            first.extend(together.iter().map(|(check, nodes)| (check, nodes - &settled)));
+            together.iter().for_each(|(_, nodes)| settled |= nodes);
+        }
+        first
+    }
+
     /// The pods on `node` that count toward `check`.
     pub fn contributors(&self, check: &Check, node: NodeId) -> impl Iterator<Item = &Resident> + use<'_> {
         let constraint = self.checks.iter().find(|(known, _)| known == check).map(|(_, constraint)| constraint);
@@ -254,10 +268,8 @@ impl<'a> Trial<'a> {
     pub fn first_failures(&self) -> SmallVec<[&'a Check; 2]> {
         let Some((first, added)) = self.first_failure() else { return SmallVec::new() };
         let checks = &self.attempt.checks;
-        let plugin = checks[first].0.plugin();
-        let gives_all_reasons = matches!(plugin, Plugin::NodeResourcesFit | Plugin::VolumeBinding);
         let siblings =
-            (first + 1..checks.len()).take_while(|index| gives_all_reasons && checks[*index].0.plugin() == plugin);
+            (first + 1..checks.len()).take_while(|index| checks[first].0.is_reported_with(&checks[*index].0));
         let failing = std::iter::once(first).chain(siblings.filter(|index| self.rejects(*index, added)));
         failing.map(|index| &checks[index].0).collect()
     }

@@ -106,6 +106,11 @@ impl Check {
         }
     }
 
+    /// Most plugins stop at a node's first failure. Two go on, and give every reason.
+    pub(crate) fn is_reported_with(&self, other: &Self) -> bool {
+        self.plugin() == other.plugin() && matches!(self.plugin(), Plugin::NodeResourcesFit | Plugin::VolumeBinding)
+    }
+
     /// Whether it is about which nodes the pod is meant for, as against what is on them.
     pub fn decides_eligibility(&self) -> bool {
         self.plugin() <= Plugin::NodeAffinity

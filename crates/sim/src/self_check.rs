@@ -1,7 +1,7 @@
 //! Compares our first-failure counts with those in the scheduler's own message.
 
 use crate::{
-    Attempt,
+    Attempt, Failures,
     message::{
         self,
         parse::{PINNED, Parsed, SELECTOR, is_known, parse},
@@ -17,9 +17,9 @@ pub enum Agreement {
 }
 
 /// `message` is that of the pod's `PodScheduled` condition.
-pub fn compare(attempt: &Attempt, message: &str) -> Agreement {
+pub fn compare(attempt: &Attempt, failures: &Failures, message: &str) -> Agreement {
     let Some(theirs) = parse(message) else { return Agreement::NotCompared };
-    let predicted = message::predicted(attempt);
+    let predicted = message::predicted(attempt, failures);
     match parse(&predicted).map_or(Agreement::NotCompared, |ours| compare_counts(ours, &theirs)) {
         Agreement::Disagrees if !attempt.unknowns().is_empty() => Agreement::NotCompared,
         agreement => agreement,

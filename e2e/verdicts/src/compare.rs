@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use unpend_ingest::Wire;
 use unpend_model::{Cluster, Key, Kind, NodeId, Version};
 use unpend_sim::{
-    Attempt, Profile, SchedulerConfig, message,
+    Attempt, Failures, Profile, SchedulerConfig, message,
     preemption::{Candidate, Preemption},
     score,
     self_check::{self, Agreement},
@@ -62,29 +62,30 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     fn run(&mut self) {
         let (attempt, answer) = (self.attempt, self.answer);
-        let (cluster, feasible) = (attempt.cluster(), attempt.failures().feasible);
-        let names = cluster.nodes.in_order(&feasible).map(|node| self.node(node)).collect();
+        let (cluster, failures) = (attempt.cluster(), attempt.failures());
+        let feasible = &failures.feasible;
+        let names = cluster.nodes.in_order(feasible).map(|node| self.node(node)).collect();
         if !self.expect("feasible nodes", &names, &answer.feasible) {
             return;
         }
         if !answer.scores.is_empty() {
-            let scores = score::scores(cluster, attempt.pod(), self.profile, &feasible);
+            let scores = score::scores(cluster, attempt.pod(), self.profile, feasible);
             let of = |node| scores.by_plugin(node).map(|(plugin, score)| (plugin.to_owned(), score)).collect();
             self.expect("scores", &feasible.iter().map(|node| (self.node(node), of(node))).collect(), &answer.scores);
         }
         if let Some(theirs) = answer.message.as_ref().filter(|_| feasible.is_empty()) {
-            self.message(theirs);
+            self.message(&failures, theirs);
             self.preemption();
         }
     }
 
-    fn message(&mut self, theirs: &str) {
+    fn message(&mut self, failures: &Failures, theirs: &str) {
         self.report.note_reasons(theirs);
-        let ours = message::predicted(self.attempt);
+        let ours = message::predicted(self.attempt, failures);
         let rest = theirs.strip_prefix(&ours).filter(|rest| rest.is_empty() || rest.starts_with([' ', ':']));
         let first_sentence = &theirs[..theirs.len() - rest.map_or(0, str::len)];
-        if self.expect("message", &ours.as_str(), &first_sentence) && !message::ends_in_error(self.attempt) {
-            self.expect("self-check", &self_check::compare(self.attempt, theirs), &Agreement::Agrees);
+        if self.expect("message", &ours.as_str(), &first_sentence) && ours != message::DEVICE_ERROR {
+            self.expect("self-check", &self_check::compare(self.attempt, failures, theirs), &Agreement::Agrees);
         }
     }
 

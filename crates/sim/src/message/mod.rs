@@ -5,25 +5,27 @@ pub mod parse;
 use std::{borrow::Cow, collections::BTreeMap};
 
 use itertools::Itertools;
-use unpend_model::{NodeId, Resource, Version};
+use unpend_model::{NodeId, NodeSet, Resource, Version};
 
 use crate::{
-    Attempt, Check, ClaimProblem, Plugin,
+    Attempt, Check, ClaimProblem, Failures, Plugin,
     filter::{dynamic_resources::DeviceProblem, taint_toleration::untolerated},
 };
 
-/// The first sentence that the scheduler would give for a pod that fits nowhere.
-pub fn predicted(attempt: &Attempt) -> String {
+/// The first sentence that the scheduler would give for a pod that fits nowhere. `failures` are the attempt's.
+pub fn predicted(attempt: &Attempt, failures: &Failures) -> String {
     let nodes = attempt.cluster().nodes.all();
     if nodes.is_empty() {
         return parse::NO_NODES.into();
     }
     let reasons = match attempt.pre_filter_failure() {
         Some(check) => wording(attempt, check, NodeId::default()).into_owned(),
-        None if ends_in_error(attempt) => return DEVICE_ERROR.into(),
-        None => counts(attempt).iter().map(|(reason, count)| format!("{count} {reason}")).sorted().join(", "),
+        None => match counts(attempt, failures) {
+            counts if counts.contains_key(DEVICE_ERROR) => return DEVICE_ERROR.into(),
+            counts => counts.iter().map(|(reason, count)| format!("{count} {reason}")).sorted().join(", "),
+        },
     };
-    let fitting = nodes.iter().filter(|node| attempt.fits(*node)).count();
+    let fitting = failures.feasible.len();
     let rest = match (reasons.as_str(), fitting) {
         // Before 1.32, for a pod that is pinned to nodes which are gone.
         ("", 0) => ":".into(),
@@ -33,27 +35,28 @@ pub fn predicted(attempt: &Attempt) -> String {
     format!("{fitting}/{} nodes are available{rest}", nodes.len())
 }
 
-const DEVICE_ERROR: &str = "running \"DynamicResources\" filter plugin";
-
-/// Whether the scheduler gives up with an error, of which we predict only the first words.
-pub fn ends_in_error(attempt: &Attempt) -> bool {
-    let is_fault = |check: &Check| matches!(check, Check::DeviceFault(..));
-    attempt.checks().any(is_fault)
-        && attempt.scope().iter().any(|node| attempt.first_failures(node).into_iter().any(is_fault))
-}
+/// How the error begins with which the scheduler gives up on a pod's devices. We predict no more of it.
+pub const DEVICE_ERROR: &str = "running \"DynamicResources\" filter plugin";
 
 /// How many nodes give each reason as their first.
-pub fn counts(attempt: &Attempt) -> BTreeMap<Cow<'static, str>, usize> {
-    let counts_unvisited = attempt.cluster().coverage.simulated_version().minor >= 32;
-    let mut counts = BTreeMap::new();
-    for node in attempt.cluster().nodes.all().iter() {
-        let failures =
-            attempt.first_failures(node).into_iter().filter(|check| counts_unvisited || **check != Check::Pinned);
-        for reason in failures.map(|check| wording(attempt, check, node)).unique() {
-            *counts.entry(reason).or_default() += 1;
+fn counts(attempt: &Attempt, failures: &Failures) -> BTreeMap<Cow<'static, str>, usize> {
+    let (nodes, version) = (&attempt.cluster().nodes, attempt.cluster().coverage.simulated_version());
+    let mut by_reason: BTreeMap<_, NodeSet> = BTreeMap::new();
+    for (check, failing) in attempt.by_first_failure(failures) {
+        match check {
+            Check::Pinned if version.minor < 32 => {}
+            Check::Taint if names_taints(version) => {
+                for alike in failing.iter().into_group_map_by(|node| nodes.taints().domain(*node)).into_values() {
+                    *by_reason.entry(wording(attempt, check, alike[0])).or_default() |= &alike.into_iter().collect();
+                }
+            }
+            _ => {
+                let Some(any) = failing.iter().next() else { continue };
+                *by_reason.entry(wording(attempt, check, any)).or_default() |= &failing;
+            }
         }
     }
-    counts
+    by_reason.into_iter().map(|(reason, nodes)| (reason, nodes.len())).collect()
 }
 
 fn wording(attempt: &Attempt, check: &Check, node: NodeId) -> Cow<'static, str> {

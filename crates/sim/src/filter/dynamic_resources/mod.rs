@@ -7,18 +7,19 @@ mod reservation;
 mod selector;
 mod supply;
 
-use std::ptr;
+use std::{ptr, sync::Arc};
 
 use allocator::{Halt, allocate};
 pub use claims::{PodClaim, pod_claims};
 use inventory::Inventory;
+use itertools::{EitherOrBoth, Itertools};
 pub(crate) use reservation::{release, reserve};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub use supply::{Supply, supply};
-use unpend_model::{Cluster, DeviceClaim, Kind, NodeSet, Reach, Resource, Sym};
+use unpend_model::{Cluster, DeviceClaim, Kind, NodeId, NodeSet, Pod, Reach, Resource, Sym};
 
-use super::{Change, Setup};
+use super::{Change, Constraint, Setup};
 use crate::{Check, Unknown};
 
 /// Why a claim keeps the scheduler from looking at any node.
@@ -127,26 +128,67 @@ fn can_allocate(setup: &mut Setup, waiting: &[&PodClaim]) -> bool {
 }
 
 fn allocate_waiting(setup: &mut Setup, waiting: &[&PodClaim]) {
-    let claims: Vec<&DeviceClaim> = waiting.iter().map(|found| &**found.claim).collect();
-    let (short, halts) = survey(setup.cluster, &claims, setup.scope());
-    // The scheduler allocates only on the nodes that pass its other filters.
-    let passes = |node| setup.out.checks.iter().all(|(_, test)| !test.rejects(setup.cluster, node, Change::default()));
-    let reached: Vec<bool> = halts.iter().map(|(_, nodes)| nodes.iter().any(passes)).collect();
-    for ((halt, nodes), reached) in halts.into_iter().zip(reached) {
+    let (cluster, claims) = (setup.cluster, Vec::from_iter(waiting.iter().map(|found| found.claim.clone())));
+    let (short, halts) = survey(cluster, &claims, setup.scope());
+    let earlier = setup.out.checks.len();
+    for (halt, nodes) in halts {
+        // The scheduler allocates only on nodes that pass its other filters, as they are or without some victims.
+        let others = || setup.out.checks[..earlier].iter().map(|(_, other)| other);
         match halt {
             Halt::Fault(claim, fault) => {
                 let check = Check::DeviceFault(claims[claim].key.name.clone(), fault);
-                if reached { setup.refuse(check) } else { setup.exclude(check, &nodes) }
+                let passes = |node| others().all(|other| !other.rejects(cluster, node, Change::default()));
+                if nodes.iter().any(passes) { setup.refuse(check) } else { setup.exclude(check, &nodes) }
             }
-            Halt::Unknown(what) if reached => setup.doubt(Unknown::Unmodelled(what.to_string())),
-            Halt::Unknown(_) => {}
+            Halt::Unknown(what) => {
+                if !others().fold(nodes, |left, other| &left - &other.hopeless(cluster, &left)).is_empty() {
+                    setup.doubt(Unknown::Unmodelled(what.to_string()));
+                }
+            }
         }
     }
-    setup.exclude(Check::Devices, &short);
+    setup.add(Check::Devices, Shortfall { claims, short });
+}
+
+/// The nodes that cannot meet the claims which have yet to be allocated. Evictions do not count: a victim's devices
+/// are freed only later, by another controller.
+pub(crate) struct Shortfall {
+    claims: Vec<Arc<DeviceClaim>>,
+    short: NodeSet,
+}
+
+impl Shortfall {
+    /// Whether `pod` asks for just the same, so that the verdicts hold for it too.
+    pub fn suits(&self, cluster: &Cluster, pod: &Pod) -> bool {
+        pod_claims(cluster, pod).zip_longest(&self.claims).all(|pair| {
+            let EitherOrBoth::Both(Ok(PodClaim { claim, .. }), own) = pair else { return false };
+            let waits = claim.allocation.is_none() && !claim.terminating && claim.unmodelled.is_none();
+            waits && claim.requests == own.requests && claim.constraints == own.constraints
+        })
+    }
+
+    /// Judges one node again. `false` if that ends in neither a yes nor a no.
+    pub fn revisit(&mut self, cluster: &Cluster, node: NodeId) -> bool {
+        let (short, halts) = survey(cluster, &self.claims, &[node].into_iter().collect());
+        self.short.remove(node);
+        self.short |= &short;
+        halts.is_empty()
+    }
+}
+
+impl Constraint for Shortfall {
+    fn rejects(&self, _: &Cluster, node: NodeId, _: Change) -> bool {
+        self.short.contains(node)
+    }
+
+    fn hopeless(&self, _: &Cluster, _: &NodeSet) -> NodeSet {
+        self.short.clone()
+    }
 }
 
 /// The nodes that cannot meet the claims, and those on which the search halts.
-fn survey(cluster: &Cluster, claims: &[&DeviceClaim], among: &NodeSet) -> (NodeSet, Vec<(Halt, NodeSet)>) {
+fn survey(cluster: &Cluster, claims: &[Arc<DeviceClaim>], among: &NodeSet) -> (NodeSet, Vec<(Halt, NodeSet)>) {
+    let claims = &Vec::from_iter(claims.iter().map(|claim| &**claim));
     let (mut short, mut halts) = (NodeSet::default(), Vec::<(Halt, NodeSet)>::new());
     let (mut inventory, mut spare_steps) = (Inventory::new(cluster), SPARE_STEPS);
     // Nodes that reach the same shared slices, and have none of their own, fare alike.
