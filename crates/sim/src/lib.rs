@@ -1,11 +1,14 @@
 //! The behaviour of kube-scheduler, one module for each plugin. The real scheduler defines what is right.
 
+pub mod admission;
 mod attempt;
 mod check;
 pub mod filter;
 pub mod matching;
 pub mod message;
+mod placer;
 pub mod preemption;
+pub mod rollout;
 mod profile;
 pub mod score;
 pub mod self_check;
@@ -15,5 +18,7 @@ mod unknown;
 pub use attempt::{Attempt, Failures};
 pub use check::{Check, ClaimProblem};
 pub use profile::{Addition, Plugin, Profile, SchedulerConfig};
+pub use placer::Placer;
+pub use profile::{Plugin, Profile, SchedulerConfig};
 pub use spread_constraints::default_selector;
 pub use unknown::Unknown;

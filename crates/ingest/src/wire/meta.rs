@@ -71,6 +71,7 @@ annotations! {
     ArgoCd = "argocd.argoproj.io/tracking-id",
     Helm = "meta.helm.sh/release-name",
     Revision = "deployment.kubernetes.io/revision",
+    TemplateGeneration = "deprecated.daemonset.template.generation",
     NodeSelector = "scheduler.alpha.kubernetes.io/node-selector",
     OpenShiftNodeSelector = "openshift.io/node-selector",
     BindCompleted = "pv.kubernetes.io/bind-completed",

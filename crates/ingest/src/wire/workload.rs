@@ -72,6 +72,7 @@ impl Workload {
             node: Sym::non_empty(&spec.template.spec.node_name),
         };
         let claim_templates = spec.volume_claim_templates.iter().map(|c| c.convert(Key::global(&c.metadata.name)));
+        let revision = metadata.annotation(Annotation::Revision).or(metadata.annotation(Annotation::TemplateGeneration));
         Ok(model::Workload {
             kind,
             key,
@@ -99,7 +100,7 @@ impl Workload {
             claim_templates: claim_templates.collect::<Converted<_>>()?,
             first_ordinal: spec.ordinals.start,
             halted: spec.paused || self.spec.suspend || holds("Complete").or(holds("Failed")).is_some(),
-            revision: metadata.annotation(Annotation::Revision).and_then(|number| number.parse().ok()).unwrap_or(0),
+            revision: revision.and_then(|number| number.parse().ok()).unwrap_or(0),
             update_revision: Sym::non_empty(&status.update_revision),
             refusal: holds("ReplicaFailure")
                 .filter(|condition| condition.reason == "FailedCreate")

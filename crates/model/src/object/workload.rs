@@ -24,7 +24,7 @@ pub struct Workload {
     pub first_ordinal: i32,
     /// A paused Deployment, or a suspended or finished Job.
     pub halted: bool,
-    /// The revision number of a Deployment's ReplicaSet.
+    /// The revision number of a Deployment's ReplicaSet, or of a DaemonSet's template.
     pub revision: i64,
     /// The `controller-revision-hash` of a StatefulSet's newest pods.
     pub update_revision: Option<Sym>,
