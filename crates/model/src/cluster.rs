@@ -24,6 +24,8 @@ macro_rules! cluster {
             pub pending: Store<Pod>,
             /// The pending pods for which the scheduler holds room on a node.
             pub nominated: Store<Pod>,
+            /// The pods that hold room on a node although they have been deleted.
+            pub terminating: Store<Pod>,
             pub volumes: Store<Volume>,
             /// The volumes that no claim is bound to yet.
             pub spare_volumes: Store<Volume>,
@@ -208,6 +210,9 @@ impl Cluster {
                 node
             });
             self.terms.add(&pod, node);
+            if pod.terminating.is_some() {
+                self.terminating.insert(pod.clone());
+            }
             named_claims(&pod).for_each(|claim| self.claim_users.entry(claim).or_default().push(node));
         } else if pod.awaits_node() {
             self.pending.insert(pod.clone());
@@ -233,6 +238,9 @@ impl Cluster {
         });
         self.groups.remove(&pod, node);
         self.terms.remove(&pod, node);
+        if pod.terminating.is_some() {
+            self.terminating.remove(key);
+        }
         for claim in named_claims(&pod) {
             let users = self.claim_users.entry(claim).or_default();
             if let Some(at) = users.iter().position(|user| *user == node) {

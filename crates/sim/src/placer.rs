@@ -128,7 +128,8 @@ impl<'a> Placer<'a> {
         self.prepare(pod, profile);
         let node = self.choose(profile).or_else(|| self.preempt(profile))?;
         self.reserve(pod, node);
-        let mut placed = Pod { node: Some(self.cluster().nodes.name(node).clone()), phase: Phase::Running, ..(**pod).clone() };
+        let mut placed =
+            Pod { node: Some(self.cluster().nodes.name(node).clone()), phase: Phase::Running, ..(**pod).clone() };
         if placed.notes.verdict.is_some() || placed.notes.nominated_node.is_some() {
             let notes = unpend_model::PodNotes { verdict: None, nominated_node: None, ..(*placed.notes).clone() };
             placed.notes = Shared::new(notes);
@@ -169,7 +170,8 @@ impl<'a> Placer<'a> {
             let mut found = sample(attempt, &mut self.promising, &mut self.cursor, wanted);
             if found.is_empty() {
                 // Spread and affinity can open a node as pods arrive. Every other check only closes nodes.
-                let closed = attempt.failures().failing(|check| !matches!(check, Check::Spread(_) | Check::PodAffinity));
+                let closed =
+                    attempt.failures().failing(|check| !matches!(check, Check::Spread(_) | Check::PodAffinity));
                 self.promising = attempt.scope() - &closed;
                 found = sample(attempt, &mut self.promising, &mut self.cursor, wanted);
             }
@@ -219,6 +221,7 @@ fn sample(attempt: &Attempt, promising: &mut NodeSet, cursor: &mut usize, wanted
 /// Under one rule about domains, any order of placing fills them equally far. Two rules can corner each other, and
 /// affinity ties the rest to wherever the first pod went.
 fn choice_matters(pod: &Pod) -> bool {
-    let rules = pod.spec.terms(Rule::AntiAffinity).count() + pod.spec.spread.iter().filter(|rule| rule.required).count();
+    let rules =
+        pod.spec.terms(Rule::AntiAffinity).count() + pod.spec.spread.iter().filter(|rule| rule.required).count();
     rules > 1 || pod.spec.terms(Rule::Affinity).next().is_some()
 }

@@ -72,7 +72,8 @@ impl Workload {
             node: Sym::non_empty(&spec.template.spec.node_name),
         };
         let claim_templates = spec.volume_claim_templates.iter().map(|c| c.convert(Key::global(&c.metadata.name)));
-        let revision = metadata.annotation(Annotation::Revision).or(metadata.annotation(Annotation::TemplateGeneration));
+        let revision =
+            metadata.annotation(Annotation::Revision).or(metadata.annotation(Annotation::TemplateGeneration));
         Ok(model::Workload {
             kind,
             key,

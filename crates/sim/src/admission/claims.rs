@@ -36,7 +36,13 @@ pub fn create(cluster: &mut Cluster, mut claim: Claim) {
 
 /// Of several, the newest.
 pub fn default_class(cluster: &Cluster) -> Option<&Arc<StorageClass>> {
-    cluster.storage_classes.sorted().into_iter().rev().filter(|class| class.is_default).max_by_key(|class| class.created)
+    cluster
+        .storage_classes
+        .sorted()
+        .into_iter()
+        .rev()
+        .filter(|class| class.is_default)
+        .max_by_key(|class| class.created)
 }
 
 pub(crate) fn create_ephemeral(cluster: &mut Cluster, pod: &Pod) {

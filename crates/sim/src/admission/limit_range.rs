@@ -39,7 +39,13 @@ pub fn validate(cluster: &Cluster, pod: &Pod) -> Result<(), Violation> {
         for limit in &range.limits {
             let check = |container: Option<&Sym>, requests: &Resources, limits: &Resources| {
                 let Some((resource, bound, allowed)) = broken(limit, requests, limits) else { return Ok(()) };
-                Err(Violation { range: range.key.name.clone(), container: container.cloned(), resource, bound, allowed })
+                Err(Violation {
+                    range: range.key.name.clone(),
+                    container: container.cloned(),
+                    resource,
+                    bound,
+                    allowed,
+                })
             };
             if limit.per_pod {
                 let own = PodSpec { overhead: Resources::default(), ..(*pod.spec).clone() };
@@ -54,11 +60,14 @@ pub fn validate(cluster: &Cluster, pod: &Pod) -> Result<(), Violation> {
 
 fn broken(limit: &Limit, requests: &Resources, limits: &Resources) -> Option<(Resource, Bound, Quantity)> {
     let bounds = [(Bound::Min, &limit.min), (Bound::Max, &limit.max), (Bound::Ratio, &limit.max_ratio)];
-    let mut each = bounds.into_iter().flat_map(|(bound, all)| all.iter().map(move |(name, allowed)| (name, bound, allowed)));
+    let mut each =
+        bounds.into_iter().flat_map(|(bound, all)| all.iter().map(move |(name, allowed)| (name, bound, allowed)));
     let found = each.find(|&(resource, bound, allowed)| match (bound, requests.get(resource), limits.get(resource)) {
         (Bound::Min, Some(request), limit) => request < allowed || limit.is_some_and(|limit| limit < allowed),
         (Bound::Max, request, Some(limit)) => limit > allowed || request > Some(allowed),
-        (Bound::Ratio, Some(request), Some(limit)) => limit == Quantity::ZERO || limit * 1000 > request * allowed.milli(),
+        (Bound::Ratio, Some(request), Some(limit)) => {
+            limit == Quantity::ZERO || limit * 1000 > request * allowed.milli()
+        }
         _ => true,
     });
     found.map(|(resource, bound, allowed)| (resource.clone(), bound, allowed))

@@ -10,15 +10,28 @@ use unpend_model::{Cluster, Effect, Kind, Operator, Pod, PodSpec, PodTerm, Resou
 /// Why the API server would not create a pod.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Refusal {
-    QuotaExceeded { quota: Sym, over: Vec<quota::Excess> },
+    QuotaExceeded {
+        quota: Sym,
+        over: Vec<quota::Excess>,
+    },
     /// The quota tracks figures that some container does not state.
-    QuotaNeeds { quota: Sym, names: Vec<Sym> },
+    QuotaNeeds {
+        quota: Sym,
+        names: Vec<Sym>,
+    },
     LimitRange(Violation),
-    RequestAboveLimit { container: Sym, resource: Resource },
+    RequestAboveLimit {
+        container: Sym,
+        resource: Resource,
+    },
     /// A PriorityClass or RuntimeClass.
     MissingClass(Kind, Sym),
     /// The pod's selector contradicts the one that a RuntimeClass or Namespace adds.
-    SelectorConflict { source: Kind, name: Sym, key: Sym },
+    SelectorConflict {
+        source: Kind,
+        name: Sym,
+        key: Sym,
+    },
 }
 
 /// Applies the defaults and the built-in admission plugins to a pod, all but quota. Webhooks are beyond us.
@@ -63,7 +76,8 @@ fn default_pod_level_requests(spec: &mut PodSpec) {
 fn tolerate_brief_outages(spec: &mut PodSpec) {
     spec.tolerations = spec.tolerations.edited(|all| {
         for key in ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"] {
-            let covers = |t: &Toleration| (t.key.is_empty() || t.key == key) && t.effect.is_none_or(|e| e == Effect::NoExecute);
+            let covers =
+                |t: &Toleration| (t.key.is_empty() || t.key == key) && t.effect.is_none_or(|e| e == Effect::NoExecute);
             if !all.iter().any(covers) {
                 all.push(Toleration { seconds: Some(300), ..Toleration::any_value(key, Effect::NoExecute) });
             }
@@ -83,7 +97,8 @@ fn fold_label_keys(cluster: &Cluster, pod: &Pod, spec: &mut PodSpec) {
     if cluster.coverage.simulated_version().minor >= 34 {
         spec.spread = spec.spread.edited(|all| {
             for rule in all {
-                rule.selector = rule.selector.as_ref().map(|s| s.narrowed(&rule.match_label_keys, Operator::In, &pod.labels));
+                rule.selector =
+                    rule.selector.as_ref().map(|s| s.narrowed(&rule.match_label_keys, Operator::In, &pod.labels));
             }
         });
     }
@@ -119,7 +134,9 @@ fn adds_selector(cluster: &Cluster, namespace: &unpend_model::Namespace) -> bool
 }
 
 fn add_selector(spec: &mut PodSpec, added: &unpend_model::Labels, source: Kind, name: &Sym) -> Result<(), Refusal> {
-    if let Some((key, _)) = added.iter().find(|(key, value)| spec.node_selector.get(key).is_some_and(|own| own != *value)) {
+    if let Some((key, _)) =
+        added.iter().find(|(key, value)| spec.node_selector.get(key).is_some_and(|own| own != *value))
+    {
         return Err(Refusal::SelectorConflict { source, name: name.clone(), key: key.clone() });
     }
     spec.node_selector = spec.node_selector.merged(added);

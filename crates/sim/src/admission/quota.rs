@@ -64,8 +64,9 @@ pub fn check(cluster: &Cluster, pod: &Pod) -> Result<(), Refusal> {
         if !names.is_empty() {
             return Err(Refusal::QuotaNeeds { quota: quota.key.name.clone(), names });
         }
-        let over: Vec<_> =
-            usage(quota, pod).filter(|entry| entry.wanted > Quantity::ZERO && entry.used + entry.wanted > entry.hard).collect();
+        let over: Vec<_> = usage(quota, pod)
+            .filter(|entry| entry.wanted > Quantity::ZERO && entry.used + entry.wanted > entry.hard)
+            .collect();
         if !over.is_empty() {
             return Err(Refusal::QuotaExceeded { quota: quota.key.name.clone(), over });
         }
@@ -111,9 +112,11 @@ fn covering<'a>(cluster: &'a Cluster, pod: &Pod) -> impl Iterator<Item = &'a Arc
 fn covers(quota: &Quota, pod: &Pod) -> bool {
     let spec = &pod.spec;
     let best_effort = || {
-        let stated = spec.containers.iter().flat_map(|c| [&c.requests, &c.limits]).chain([&spec.pod_requests, &spec.pod_limits]);
+        let stated =
+            spec.containers.iter().flat_map(|c| [&c.requests, &c.limits]).chain([&spec.pod_requests, &spec.pod_limits]);
         let mut figures = stated.flat_map(Resources::iter);
-        !figures.any(|(resource, amount)| matches!(resource, Resource::Cpu | Resource::Memory) && amount > Quantity::ZERO)
+        !figures
+            .any(|(resource, amount)| matches!(resource, Resource::Cpu | Resource::Memory) && amount > Quantity::ZERO)
     };
     quota.scopes.iter().all(|scope: &Requirement| match scope.key.as_str() {
         "Terminating" => spec.has_deadline,

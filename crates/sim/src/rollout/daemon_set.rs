@@ -4,7 +4,8 @@ use std::{mem::take, sync::Arc};
 
 use rustc_hash::FxHashMap;
 use unpend_model::{
-    Cluster, Effect, List, NodeSelector, NodeSet, NodeTerm, Operator, Pod, PodSpec, Requirement, Strategy, Sym, Toleration,
+    Cluster, Effect, List, NodeSelector, NodeSet, NodeTerm, Operator, Pod, PodSpec, Requirement, Strategy, Sym,
+    Toleration,
 };
 
 use super::Run;
@@ -12,7 +13,8 @@ use crate::filter::{node_affinity, taint_toleration};
 
 pub fn play(run: &mut Run) {
     let by_node = |pods: Vec<Arc<Pod>>| -> FxHashMap<Sym, Arc<Pod>> {
-        let node = |pod: &Pod| pod.node.clone().or_else(|| Some((*node_affinity::pinned_names(&pod.spec)?.first()?).clone()));
+        let node =
+            |pod: &Pod| pod.node.clone().or_else(|| Some((*node_affinity::pinned_names(&pod.spec)?.first()?).clone()));
         pods.into_iter().filter_map(|pod| Some((node(&pod)?, pod))).collect()
     };
     let (mut current, mut old) = (by_node(take(&mut run.rollout.current)), by_node(take(&mut run.rollout.old)));

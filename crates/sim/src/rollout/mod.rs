@@ -68,7 +68,9 @@ impl<'a> Rollout<'a> {
         match (workload.kind, workload.strategy) {
             (Kind::StatefulSet, _) => stateful_set::play(&mut run),
             (Kind::DaemonSet, _) => daemon_set::play(&mut run),
-            (_, Strategy::Rolling { max_surge, max_unavailable }) => deployment::roll(&mut run, max_surge, max_unavailable),
+            (_, Strategy::Rolling { max_surge, max_unavailable }) => {
+                deployment::roll(&mut run, max_surge, max_unavailable)
+            }
             (_, strategy) => deployment::top_up(&mut run, strategy == Strategy::Recreate),
         }
         run.outcome
@@ -91,7 +93,9 @@ pub fn is_current(cluster: &Cluster, workload: &Workload) -> impl Fn(&Arc<Pod>) 
     let owner = newest.map(|set| set.key.name.clone());
     let label: Option<(Sym, Sym)> = match workload.kind {
         Kind::StatefulSet => workload.update_revision.clone().map(|hash| ("controller-revision-hash".into(), hash)),
-        Kind::DaemonSet if workload.revision > 0 => Some(("pod-template-generation".into(), workload.revision.to_string().into())),
+        Kind::DaemonSet if workload.revision > 0 => {
+            Some(("pod-template-generation".into(), workload.revision.to_string().into()))
+        }
         _ => None,
     };
     move |pod| {

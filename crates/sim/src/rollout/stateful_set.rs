@@ -48,7 +48,8 @@ fn identify(pod: &mut Pod, workload: &Workload, ordinal: i64, placer: &mut Place
     pod.labels = pod.labels.with("statefulset.kubernetes.io/pod-name", pod.key.name.clone());
     pod.labels = pod.labels.with("apps.kubernetes.io/pod-index", ordinal.to_string());
     for template in &workload.claim_templates {
-        let (name, key) = (&template.key.name, pod.key.sibling(&format!("{}-{}", template.key.name, pod.key.name).into()));
+        let (name, key) =
+            (&template.key.name, pod.key.sibling(&format!("{}-{}", template.key.name, pod.key.name).into()));
         pod.volumes = pod.volumes.edited(|all| {
             all.retain(|volume| volume.name != *name);
             all.push(PodVolume { name: name.clone(), source: VolumeSource::Claim(key.name.clone()) });
