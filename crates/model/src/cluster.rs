@@ -26,6 +26,8 @@ macro_rules! cluster {
             pub nominated: Store<Pod>,
             /// The pods that hold room on a node although they have been deleted.
             pub terminating: Store<Pod>,
+            pub claims: Store<Claim>,
+            pub unbound_claims: Store<Claim>,
             pub volumes: Store<Volume>,
             /// The volumes that no claim is bound to yet.
             pub spare_volumes: Store<Volume>,
@@ -44,7 +46,12 @@ macro_rules! cluster {
                     Object::Pod(pod) => self.put_pod(*pod),
                     Object::Node(node) => self.put_node(*node),
                     Object::CSINode(csi) => self.set_csi_node(&csi.key.name.clone(), Some(*csi)),
-                    Object::PersistentVolume(volume) => self.put_volume(*volume),
+                    Object::PersistentVolumeClaim(claim) => {
+                        self.claims.update_with_subset(*claim, &mut self.unbound_claims, |claim| claim.bound_volume().is_none())
+                    }
+                    Object::PersistentVolume(volume) => {
+                        self.volumes.update_with_subset(*volume, &mut self.spare_volumes, |volume| volume.phase != VolumePhase::Bound)
+                    }
                     Object::VolumeAttachment(attachment) => self.put_attachment(*attachment),
                     Object::ResourceSlice(slice) => self.devices.put_slice(*slice),
                     Object::ResourceClaim(claim) => self.devices.put_claim(*claim),
@@ -58,6 +65,7 @@ macro_rules! cluster {
                     Kind::Pod => self.take_pod(key).is_some(),
                     Kind::Node => self.take_node(&key.name),
                     Kind::CSINode => self.set_csi_node(&key.name, None),
+                    Kind::PersistentVolumeClaim => self.unbound_claims.remove(key).is_some() | self.claims.remove(key).is_some(),
                     Kind::PersistentVolume => self.spare_volumes.remove(key).is_some() | self.volumes.remove(key).is_some(),
                     Kind::VolumeAttachment => self.take_attachment(key),
                     Kind::ResourceSlice => self.devices.take_slice(key),
@@ -72,6 +80,7 @@ macro_rules! cluster {
                     Kind::Pod => self.pods.keys(),
                     Kind::Node => self.nodes.keys_with(|host| host.node.as_ref().map(|node| &node.key)),
                     Kind::CSINode => self.nodes.keys_with(|host| host.csi.as_ref().map(|csi| &csi.key)),
+                    Kind::PersistentVolumeClaim => self.claims.keys(),
                     Kind::PersistentVolume => self.volumes.keys(),
                     Kind::VolumeAttachment => self.attachments.keys(),
                     Kind::ResourceSlice => self.devices.slices.keys(),
@@ -85,7 +94,6 @@ macro_rules! cluster {
 
 cluster! {
     Namespace => namespaces: Namespace,
-    PersistentVolumeClaim => claims: Claim,
     LimitRange => limit_ranges: LimitRange,
     ResourceQuota => quotas: Quota,
     Service => services: Service,
@@ -268,16 +276,6 @@ impl Cluster {
     fn set_csi_node(&mut self, name: &Sym, csi: Option<CsiNode>) -> bool {
         let csi = csi.map(Arc::new);
         self.nodes.edit(name, |_, host| std::mem::replace(&mut host.csi, csi.clone()) != csi)
-    }
-
-    fn put_volume(&mut self, volume: Volume) -> bool {
-        let key = volume.key.clone();
-        let changed = self.volumes.update(volume);
-        match self.volumes.get(&key).filter(|volume| volume.phase != VolumePhase::Bound) {
-            Some(spare) => self.spare_volumes.insert(spare.clone()),
-            None => drop(self.spare_volumes.remove(&key)),
-        }
-        changed
     }
 
     fn put_attachment(&mut self, attachment: Attachment) -> bool {

@@ -17,8 +17,7 @@ mod unknown;
 
 pub use attempt::{Attempt, Failures};
 pub use check::{Check, ClaimProblem};
-pub use profile::{Addition, Plugin, Profile, SchedulerConfig};
 pub use placer::Placer;
-pub use profile::{Plugin, Profile, SchedulerConfig};
+pub use profile::{Addition, Plugin, Profile, SchedulerConfig};
 pub use spread_constraints::default_selector;
 pub use unknown::Unknown;

@@ -93,6 +93,20 @@ impl<T: Stored> Store<T> {
         changed
     }
 
+    /// [`Self::update`], which also keeps `subset` to the objects that `belongs` picks.
+    pub(crate) fn update_with_subset(&mut self, object: T, subset: &mut Self, belongs: fn(&T) -> bool) -> bool
+    where
+        T: PartialEq,
+    {
+        let key = object.key().clone();
+        let changed = self.update(object);
+        match self.get(&key).filter(|object| belongs(object)) {
+            Some(member) => subset.insert(member.clone()),
+            None => drop(subset.remove(&key)),
+        }
+        changed
+    }
+
     pub(crate) fn keys(&self) -> Vec<Key> {
         self.unordered().map(|object| object.key().clone()).collect()
     }
