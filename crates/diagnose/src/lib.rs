@@ -1,3 +1,28 @@
-//! Causes, headroom, remedies and what-ifs.
+//! Causes, headroom, remedies and what-ifs: our own judgement, on top of the simulator's facts.
 
+mod blockers;
+mod blocking;
 pub mod capacity;
+mod case;
+mod cause;
+mod caveats;
+mod conflict;
+mod diagnosis;
+mod disclosure;
+mod explain;
+mod preemption;
+mod remedy;
+mod settings;
+mod stuck;
+mod taint;
+mod target;
+mod words;
+mod zones;
+
+pub use blocking::{Blocking, merge_blocking};
+pub use case::reason;
+pub use cause::Pattern;
+pub use diagnosis::{Diagnosis, diagnose, not_started};
+pub use explain::{Explanation, NodeBlocker, NodeVerdict, explain};
+pub use settings::{Audience, Settings};
+pub use stuck::{Stuck, stuck_workloads};

@@ -111,7 +111,7 @@ impl<'a> Placer<'a> {
 
     fn put(&mut self, pod: Pod) {
         match &mut self.world {
-            World::Idle(cluster) => drop(cluster.put_pod(pod)),
+            World::Idle(cluster) => _ = cluster.put_pod(pod),
             World::Prepared(attempt) => attempt.add_pod(pod),
         }
     }
@@ -141,7 +141,7 @@ impl<'a> Placer<'a> {
     /// Takes what the pod needs on `node` apart from room.
     fn reserve(&mut self, pod: &Pod, node: NodeId) {
         let changes: Vec<Object> = volume_binding::reserve(self.cluster(), pod, node);
-        changes.into_iter().for_each(|object| drop(self.edit().apply(object)));
+        changes.into_iter().for_each(|object| _ = self.edit().apply(object));
     }
 
     fn prepare(&mut self, pod: &Arc<Pod>, profile: &Profile) {

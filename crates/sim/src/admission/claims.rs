@@ -29,8 +29,8 @@ pub fn create(cluster: &mut Cluster, mut claim: Claim) {
         }),
     };
     match volume.filter(|volume| volume.claim.is_none() || volume.is_reserved_for(&claim)) {
-        Some(volume) => bind(&claim, &volume).into_iter().for_each(|object| drop(cluster.apply(object))),
-        None => drop(cluster.apply(Object::PersistentVolumeClaim(Box::new(claim)))),
+        Some(volume) => bind(&claim, &volume).into_iter().for_each(|object| _ = cluster.apply(object)),
+        None => _ = cluster.apply(Object::PersistentVolumeClaim(Box::new(claim))),
     }
 }
 

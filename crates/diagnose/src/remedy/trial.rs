@@ -1,0 +1,109 @@
+//! Plays a plan out: the whole workload, through its whole rollout.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use unpend_model::{Cluster, Kind, Phase, Pod, Rule};
+use unpend_sim::{
+    Attempt, Placer, Unknown,
+    admission::{self, Refusal},
+    matching::selects,
+};
+
+use super::plan::Plan;
+use crate::{Settings, stuck::replaces_pending_pods, target::Target};
+
+pub struct Trial {
+    /// The cluster at the end.
+    pub world: Cluster,
+    /// `None` if every pod got a node.
+    pub obstacle: Option<Obstacle>,
+    pub unplaced: usize,
+    pub old_running: usize,
+    pub evicted: Vec<Arc<Pod>>,
+    pub unknowns: Vec<Unknown>,
+    /// The pods that the command has to delete, because no controller would.
+    pub deleted: Vec<Arc<Pod>>,
+    /// A new pod waited for old ones whose anti-affinity alone repels it. The scheduler overlooks their going.
+    pub needs_nudging: bool,
+    waited: bool,
+}
+
+pub enum Obstacle {
+    Stuck(Arc<Pod>),
+    Refused(Refusal),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Order {
+    ByName,
+    /// The controller may take the old pods in nearly any order, so a proof has to survive this one.
+    LeastHelpfulFirst,
+}
+
+impl Trial {
+    pub fn run(target: &Target, settings: &Settings, plan: &Plan) -> Self {
+        let trial = Self::in_order(target, settings, plan, Order::ByName);
+        if trial.obstacle.is_none() && trial.waited {
+            Self::in_order(target, settings, plan, Order::LeastHelpfulFirst)
+        } else {
+            trial
+        }
+    }
+
+    fn in_order(target: &Target, settings: &Settings, plan: &Plan, order: Order) -> Self {
+        let changed = plan.draft.template != target.workload.template;
+        let mut draft = plan.draft.clone();
+        if draft.kind == Kind::Job && changed {
+            draft.strategy = unpend_model::Strategy::Recreate;
+        }
+        let mut placer = Placer::new(&plan.world, &settings.scheduler).only_counting();
+        let mut rollout = target.rollout(&plan.world, &draft);
+        let mut deleted = Vec::new();
+        if if changed { !replaces_pending_pods(&draft) } else { plan.recreates_pending } {
+            // A pod that was given its node by hand has one, and is still as stuck as any.
+            let is_stuck = |pod: &mut Arc<Pod>| {
+                pod.node.is_none() || pod.phase == Phase::Pending && target.workload.template.node.is_some()
+            };
+            deleted =
+                rollout.current.extract_if(.., is_stuck).chain(rollout.old.extract_if(.., is_stuck)).collect_vec();
+            deleted.iter().for_each(|pod| drop(placer.delete(&pod.key)));
+        }
+        let mut needs_nudging = false;
+        if let Ok(new) = &rollout.prototype {
+            let repels = |by: &Pod, whom: &Pod| {
+                by.spec
+                    .terms(Rule::AntiAffinity)
+                    .any(|term| selects(&plan.world, term, &by.key.namespace, &whom.key.namespace, &whom.labels))
+            };
+            needs_nudging = rollout.old.iter().any(|old| repels(old, new) && !repels(new, old));
+            if order == Order::LeastHelpfulFirst {
+                let attempt = Attempt::new(&plan.world, new, settings.scheduler.profile_for(&new.spec));
+                rollout.old.sort_by_cached_key(|old| frees_its_node(&attempt, old));
+            }
+        }
+        let old = rollout.old.iter().filter(|pod| pod.node.is_some()).map(|pod| pod.key.clone()).collect_vec();
+        let creates_pods = changed || !deleted.is_empty() || rollout.current.len() < draft.wanted();
+        let outcome = rollout.play(&mut placer);
+
+        let unread = admission::unread_kinds(&plan.world, plan.spec()).filter(|_| creates_pods).map(Unknown::Unread);
+        Self {
+            world: placer.cluster().clone(),
+            obstacle: outcome.stuck.map(Obstacle::Stuck).or(outcome.refusal.map(Obstacle::Refused)),
+            unplaced: outcome.unplaced,
+            old_running: old.iter().filter(|key| placer.cluster().pods.get(key).is_some()).count(),
+            unknowns: placer.unknowns.into_iter().chain(unread).collect(),
+            evicted: placer.evicted,
+            deleted,
+            needs_nudging: needs_nudging && outcome.waited,
+            waited: outcome.waited,
+        }
+    }
+}
+
+fn frees_its_node(attempt: &Attempt, old: &Arc<Pod>) -> bool {
+    let nodes = &attempt.cluster().nodes;
+    old.node.as_ref().and_then(|name| nodes.id(name)).is_some_and(|node| {
+        attempt.fits_without(node, nodes.host(node).residents.iter().filter(|resident| resident.pod.key == old.key))
+    })
+}

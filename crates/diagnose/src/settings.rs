@@ -1,0 +1,37 @@
+//! What a diagnosis depends on apart from the cluster.
+
+use std::{sync::Arc, time::Instant};
+
+use unpend_model::Time;
+use unpend_sim::SchedulerConfig;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// `None` for a saved cluster, whose answers must not change as the file ages.
+    pub now: Option<Time>,
+    pub audience: Audience,
+    pub scheduler: Arc<SchedulerConfig>,
+    /// The search for remedies stops here, and the answer says that it did.
+    pub deadline: Option<Instant>,
+}
+
+/// Who will read the answer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Audience {
+    /// Someone who can already read all that we read.
+    #[default]
+    Everything,
+    /// A tenant, who is given only counts for other namespaces.
+    OwnNamespace,
+}
+
+impl Settings {
+    /// `None` where there is no clock.
+    pub(crate) fn has_passed(&self, seconds: i64, since: Time) -> Option<bool> {
+        self.now.map(|now| now.seconds_since(since) >= seconds)
+    }
+
+    pub(crate) fn is_out_of_time(&self) -> bool {
+        self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+}
