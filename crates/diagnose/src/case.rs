@@ -132,6 +132,11 @@ impl<'a> Case<'a> {
         format!("{} {} ({members})", words::agree(zones.len(), "zone", "zones"), words::some(&zones))
     }
 
+    /// Nodes that a rule over this topology key has picked.
+    pub fn name_domains(&self, key: &str, nodes: &NodeSet) -> String {
+        if key.ends_with("zone") { self.name_place(nodes) } else { self.name_nodes(nodes) }
+    }
+
     /// A field of the pod's spec, in the workload that a person would edit.
     pub fn own_field(&self, path: &str) -> Option<Culprit> {
         self.disclosure.culprit(&self.target.top.kind, &self.target.key(), self.target.field(path))

@@ -148,7 +148,7 @@ fn with_remedies(cause: &Cause, found: &Found, mut unknowns: Vec<String>) -> Dia
     DiagnosisStatus {
         state: cause.state,
         root_cause: cause.root_cause(),
-        remedies: found.remedies(cause.finding.advice.as_deref()),
+        remedies: found.remedies(cause),
         unknowns: unknowns.into_iter().unique().collect(),
         ..DiagnosisStatus::default()
     }

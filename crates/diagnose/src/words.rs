@@ -47,7 +47,7 @@ pub fn nodes(nodes: &Nodes, set: &NodeSet) -> String {
     if total <= NAMED + 1 { names } else { format!("{total} nodes ({names})") }
 }
 
-/// An amount in the scheduler's units, exact if that is short, and otherwise rounded down to Mi or a tenth of a Gi.
+/// An amount in the scheduler's units, exact if that is short, and otherwise in whole Mi or to a tenth of a Gi.
 pub fn figure(resource: &Resource, amount: i64) -> String {
     const MI: i64 = 1 << 20;
     let exact = resource.format(resource.quantity(amount));
@@ -55,7 +55,7 @@ pub fn figure(resource: &Resource, amount: i64) -> String {
         _ if !resource.is_bytes() || exact.len() <= 6 => exact,
         0 => exact,
         mebibytes @ ..=32_768 => format!("{mebibytes}Mi"),
-        mebibytes => format!("{}.{}Gi", mebibytes / 1024, mebibytes % 1024 * 10 / 1024),
+        mebibytes => format!("{}Gi", (mebibytes as f64 / 102.4).round() / 10.0),
     }
 }
 

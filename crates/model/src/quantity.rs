@@ -39,9 +39,13 @@ impl Quantity {
         self.0 % 1000 == 0
     }
 
-    /// Exact, with the largest power-of-ten suffix below a thousand: `2`, `1500m`.
+    /// Exact, as a count is written: `2`, `1500m`, `250M`.
     pub fn plain(self) -> String {
-        if self.is_whole() { (self.0 / 1000).to_string() } else { format!("{}m", self.0) }
+        match self.0 {
+            milli if milli % 1000 != 0 => format!("{milli}m"),
+            milli if milli != 0 && milli % 1_000_000_000 == 0 => format!("{}M", milli / 1_000_000_000),
+            milli => (milli / 1000).to_string(),
+        }
     }
 
     /// Exact, with the binary or decimal suffix that leaves the smallest number: `20Gi`, `500M`.

@@ -53,7 +53,10 @@ pub fn describe(case: &Case, nodes: &NodeSet) -> Finding {
         let futile =
             if terms.iter().any(|term| is_per_node(&term.topology_key)) { ", so new nodes will not help" } else { "" };
         let partners = if partners.is_empty() { partners } else { format!(", that is {partners},") };
-        format!("the pod must run beside {wanted}{partners} which leaves only {}{futile}", case.name_place(&inside))
+        format!(
+            "the pod must run beside {wanted}{partners} which leaves only {}{futile}",
+            case.name_domains(&terms[0].topology_key, &inside)
+        )
     };
     Finding::new(clause).blaming(field(0))
 }

@@ -22,7 +22,7 @@ pub fn own(case: &Case, index: usize, nodes: &NodeSet) -> Finding {
     let whose =
         if is_added { "an anti-affinity term that admission added to the pod" } else { "the pod's own anti-affinity" };
     let rule = format!("{whose} ({} by {})", selector(term), term.topology_key);
-    let place = case.name_place(nodes);
+    let place = case.name_domains(&term.topology_key, nodes);
 
     let finding = if matched.is_empty() {
         Finding::new(format!("{rule} matches a pod that is nominated to {place}"))
@@ -75,7 +75,9 @@ pub fn repelling_pods<'a>(case: &'a Case, nodes: &NodeSet) -> Vec<(&'a Arc<Pod>,
 
 pub fn theirs(case: &Case, nodes: &NodeSet) -> Finding {
     let repelling = repelling_pods(case, nodes);
-    let place = case.name_place(nodes);
+    let place = repelling
+        .first()
+        .map_or_else(|| case.name_nodes(nodes), |(_, term, _)| case.name_domains(&term.topology_key, nodes));
     let Some(&(first, term, _)) = repelling.first() else {
         return Finding::new(format!("the anti-affinity of a pod that is nominated to {place} selects this pod"));
     };

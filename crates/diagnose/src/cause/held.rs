@@ -39,7 +39,10 @@ fn by_terminating(case: &Case) -> Option<Finding> {
         .pattern(Pattern::HeldByTerminatingPod)
         .blaming(pods.iter().filter_map(|pod| case.disclosure.culprit("Pod", &pod.key, "metadata.deletionTimestamp")))
         .advising("If the terminating pod does not go, look at its finalizers and at its node's kubelet. Force its deletion only when sure that it has stopped.");
-    Some(Finding { passing: !is_overdue, ..finding })
+    // The verdict on preemption names the pod's own victims.
+    let are_victims = case.pod().notes.nominated_node.is_some() && pods.iter().all(|pod| pod.notes.preempted);
+    let clauses = if are_victims && !is_overdue { Vec::new() } else { finding.clauses.clone() };
+    Some(Finding { passing: !is_overdue, clauses, ..finding })
 }
 
 fn by_nominated(case: &Case) -> Option<Finding> {

@@ -129,8 +129,9 @@ pub fn simulated(case: &Case) -> Option<Cause> {
         let mut part = describe(case, check, &(&left & &failing));
         left -= &failing;
         if check == main {
-            finding.pattern = part.pattern.or(finding.pattern);
             part.culprits.append(&mut finding.culprits);
+        } else {
+            part.pattern = None;
         }
         finding.extend(part);
     }

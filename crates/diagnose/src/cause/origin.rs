@@ -10,6 +10,8 @@ pub struct Origin {
     /// Empty, or " (…)" to follow the amount.
     pub aside: String,
     pub culprits: Vec<Culprit>,
+    /// For a figure that no edit of the template would change.
+    pub advice: Option<String>,
 }
 
 /// Who put one container's request there.
@@ -25,7 +27,7 @@ pub enum Source {
 
 pub fn of(case: &Case, resource: &Resource) -> Origin {
     let spec = case.spec();
-    let (mut parts, mut culprits) = (Vec::new(), Vec::new());
+    let (mut parts, mut culprits, mut advice) = (Vec::new(), Vec::new(), None);
     let overhead = spec.overhead.get(resource).filter(|overhead| *overhead > Quantity::ZERO);
     if let Some(own) = spec.pod_requests.get(resource) {
         parts.push(format!("{} in the pod-level spec.resources", resource.format(own)));
@@ -39,6 +41,11 @@ pub fn of(case: &Case, resource: &Resource) -> Origin {
             let subject = (!is_plain).then(|| format!("{} for {role} {}", resource.format(request), container.name));
             parts.push(subject.into_iter().chain(source.in_words(resource)).join(", "));
             culprits.extend(blame(case, container, resource, &source));
+            if let Source::VerticalAutoscaler(_) = source {
+                advice = Some(format!(
+                    "Cap {resource} with maxAllowed in the workload's VerticalPodAutoscaler, then delete the pending pods."
+                ));
+            }
         }
     }
     if let Some(overhead) = overhead {
@@ -48,7 +55,7 @@ pub fn of(case: &Case, resource: &Resource) -> Origin {
         culprits.extend(class.and_then(|class| case.global("RuntimeClass", class, "overhead.podFixed")));
     }
     let text = parts.join(" + ");
-    Origin { aside: if text.is_empty() { text } else { format!(" ({text})") }, culprits }
+    Origin { aside: if text.is_empty() { text } else { format!(" ({text})") }, culprits, advice }
 }
 
 /// The containers that run together at the pod's peak, with their requests, largest first.
@@ -113,6 +120,8 @@ impl Source {
         };
         Some(match self {
             Self::Written => return None,
+            // A device is asked for by its limit.
+            Self::CopiedFromLimit if resource.is_extended() => return None,
             Self::CopiedFromLimit => "copied from its limit, as no request is set".into(),
             Self::LimitRange(name) => format!("the default of LimitRange {name}"),
             Self::VerticalAutoscaler(stated) => format!("set by a vertical autoscaler{}", against(stated)),

@@ -25,9 +25,9 @@ pub fn describe(case: &Case, scarcest: &Resource, nodes: &NodeSet) -> Finding {
     let finding = if size == 0 {
         not_advertised(case, resource, nodes, &asks)
     } else if size < request {
-        let whose = if nodes.len() == 1 { "all of" } else { "even the largest node," };
-        let never =
-            format!("{asks} and can never fit: {whose} {} has {}", case.nodes().name(largest), figure(resource, size));
+        let name = case.nodes().name(largest);
+        let whose = if nodes.len() == 1 { name.to_string() } else { format!("the largest usable node, {name},") };
+        let never = format!("{asks} and can never fit: {whose} has {} in all", figure(resource, size));
         match intended(resource, resource.quantity(request), size) {
             Some(meant) => Finding::new(format!("{never}, and {} was probably meant", resource.format(meant)))
                 .pattern(Pattern::UnitTypo),
@@ -36,7 +36,7 @@ pub fn describe(case: &Case, scarcest: &Resource, nodes: &NodeSet) -> Finding {
     } else {
         no_room_now(case, resource, &short, nodes, &asks)
     };
-    finding.blaming(origin.culprits)
+    Finding { advice: finding.advice.clone().or(origin.advice), ..finding }.blaming(origin.culprits)
 }
 
 /// The resources that some of `nodes` lack.
@@ -100,6 +100,10 @@ fn no_room_now(case: &Case, resource: &Resource, short: &[Resource], nodes: &Nod
             .pattern(Pattern::Shortage);
     }
     let across = format!("{} is unrequested across {} usable nodes", figure(resource, total), nodes.len());
+    if total == 0 {
+        let clause = format!("{asks}, but all of it is requested on {}", case.name_nodes(nodes));
+        return Finding::new(clause).pattern(Pattern::Shortage);
+    }
     if total < request {
         return Finding::new(format!("{asks}, but only {across} (at most {hole_text} on one, {name})"))
             .pattern(Pattern::Shortage);

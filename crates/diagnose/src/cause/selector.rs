@@ -150,6 +150,7 @@ fn nowhere(case: &Case, check: &Check, rule: &Requirement) -> Finding {
     let values = case.nodes().label(&rule.key).values().map(|(_, value)| value.as_str()).sorted().collect_vec();
     let exist = match values.as_slice() {
         [] => format!("no node has the label {}", rule.key),
+        [only] if !only.is_empty() => format!("the only value of {} is {only}", rule.key),
         _ => format!(
             "the values of {} are {}",
             rule.key,

@@ -31,7 +31,7 @@ pub fn skewed(case: &Case, index: usize, nodes: &NodeSet) -> Finding {
         "the spread constraint over {} (maxSkew {}, pods now {counts}) rules out {}",
         rule.topology_key,
         rule.max_skew,
-        case.name_place(nodes)
+        case.name_domains(&rule.topology_key, nodes)
     );
     if skew.lacks_domains() {
         let wanted = rule.min_domains.unwrap_or(1);
@@ -44,7 +44,7 @@ pub fn skewed(case: &Case, index: usize, nodes: &NodeSet) -> Finding {
     // The emptiest domains set the minimum. If the pod can use none of their nodes, they hold it down for good.
     let emptiest = skew.counted.filter(|node| skew.count_on(node) == skew.minimum());
     if emptiest.is_empty() || emptiest.intersects(&case.eligible()) {
-        return Finding::new(rules_out).blaming(field(""));
+        return Finding::new(rules_out).pattern((!case.fits()).then_some(Pattern::UnusableDomain)).blaming(field(""));
     }
     let (why, policy) =
         match case.failures.failing(|check| matches!(check, Check::Taint | Check::Cordon)).intersects(&emptiest) {

@@ -176,23 +176,35 @@ impl Found {
         let gentler = self.proven.iter().filter(|proven| proven.harm <= plan.harm()).collect_vec();
         let has_command = gentler.iter().any(|proven| proven.remedy.command.is_some());
         let is_enough = has_command && gentler.len() >= if length == 1 { ENOUGH + 1 } else { ENOUGH - 1 };
-        !is_superset && !is_enough
+        // Once a slip has been found and put right, no one wants to pay for working around it.
+        let is_moot = plan.harm() >= Harm::Spending && gentler.iter().any(|proven| proven.harm == Harm::Correction);
+        !is_superset && !is_enough && !is_moot
     }
 
     fn keep(&mut self, target: &Target, settings: &Settings, plan: Plan, trial: &Trial) {
+        let evicts = trial.evicted.iter().any(|pod| plan.world.top_owner(pod) != target.top);
+        // A priority that only evicts the workload's own old pods is a change of strategy in disguise.
+        if plan.has("priority") && !evicts {
+            return;
+        }
         self.unknowns.extend(caveats::unknowns(&trial.world, &trial.unknowns));
         let remedy = command::remedy(target, settings, &plan, trial);
-        let evicts = trial.evicted.iter().any(|pod| plan.world.top_owner(pod) != target.top);
         let harm = if evicts { plan.harm().max(Harm::Eviction) } else { plan.harm() };
         let at = self.proven.partition_point(|known| (known.harm, known.steps.len()) <= (harm, plan.steps.len()));
         self.proven.insert(at, Proven { harm, steps: plan.steps, remedy });
     }
 
-    /// With `advice`, which nothing could prove, ahead of the fixes that cost money or do harm.
-    pub fn remedies(&self, advice: Option<&str>) -> Vec<Remedy> {
-        let (gentle, costly) = self.proven.split_at(self.proven.partition_point(|proven| proven.harm < Harm::Spending));
-        let advice =
-            advice.filter(|_| gentle.is_empty()).map(|advice| Remedy { summary: advice.into(), ..Remedy::default() });
+    /// With the cause's advice, which nothing could prove, ahead of the fixes that cost money or do harm. When the cause
+    /// will pass, any fix is one too many.
+    pub fn remedies(&self, cause: &Cause) -> Vec<Remedy> {
+        let is_gentle = |proven: &Proven| proven.harm < Harm::Spending && !cause.finding.passing;
+        let (gentle, costly) = self.proven.split_at(self.proven.partition_point(is_gentle));
+        let advice = cause
+            .finding
+            .advice
+            .as_deref()
+            .filter(|_| gentle.is_empty())
+            .map(|advice| Remedy { summary: advice.into(), ..Remedy::default() });
         let remedy = |proven: &Proven| proven.remedy.clone();
         gentle.iter().map(remedy).chain(advice).chain(costly.iter().map(remedy)).collect()
     }

@@ -51,9 +51,9 @@ impl Shape {
     fn for_pod(case: &Case) -> Option<Self> {
         let lasting = &case.failing(&Check::Taint) - &case.unwell();
         let mut models = &case.passing_but_for(|check| a_fresh_node_cures(case, check)) - &lasting;
-        if models.is_empty() {
+        let labels_cure = |check: &Check| matches!(check.plugin(), Plugin::NodeAffinity | Plugin::VolumeBinding);
+        if models.is_empty() && case.conflict.involves(labels_cure) {
             // The pool may be scaled to zero, or the zone may have lost all of its nodes.
-            let labels_cure = |check: &Check| matches!(check.plugin(), Plugin::NodeAffinity | Plugin::VolumeBinding);
             models = &case.passing_but_for(|check| a_fresh_node_cures(case, check) || labels_cure(check)) - &lasting;
         }
         let requests = &case.pod().footprint.requests;
@@ -78,10 +78,10 @@ impl Shape {
 
         let unmet =
             wanted_labels(case).into_iter().filter(|rule| !rule.admits(node.labels.get(&rule.key))).collect_vec();
-        if unmet
-            .iter()
-            .any(|rule| is_per_node(&rule.key) || rule.operator != Operator::In || rule.key.ends_with("/node"))
-        {
+        let names_one_node = |rule: &Requirement| is_per_node(&rule.key) || rule.key.ends_with("/node");
+        let is_a_role =
+            |rule: &Requirement| rule.key.starts_with("node-role.kubernetes.io/") && !rule.key.ends_with("/worker");
+        if unmet.iter().any(|rule| rule.operator != Operator::In || names_one_node(rule) || is_a_role(rule)) {
             return None;
         }
         let new_labels: Labels =
@@ -158,8 +158,8 @@ impl Shape {
         let size =
             |resource: &Resource| Some(words::amount(resource, resource.amount(self.node.allocatable.get(resource)?)));
         let place = self.node.zone().map(|zone| format!("in zone {zone} ")).unwrap_or_default();
-        let labelled =
-            if self.new_labels.is_empty() { String::new() } else { format!(", labelled {}", self.new_labels) };
+        let labels = self.new_labels.without(Node::ZONE);
+        let labelled = if labels.is_empty() { String::new() } else { format!(", labelled {labels}") };
         let shown = [Resource::Cpu, Resource::Memory]
             .into_iter()
             .chain(self.grown.iter().filter(|r| **r != Resource::Pods).cloned())

@@ -34,7 +34,7 @@ pub fn correct(stall: &Stall) -> Vec<Plan> {
 pub fn drop_rule(stall: &Stall) -> Vec<Plan> {
     let droppable = unmet(stall).filter(|(_, rule)| !ESSENTIAL.iter().any(|key| rule.key.ends_with(key)));
     let plans = droppable.filter_map(|(check, rule)| {
-        let topic = format!("selector {}", rule.key);
+        let topic = format!("drop {}", rule.key);
         let risk = format!("The pods may then run on nodes without {rule}.");
         if is_written(stall, &check, &rule) {
             let from = if check == Check::NodeSelector { "node selector" } else { "node affinity" };
