@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use unpend_live::Access;
 use unpend_model::LabelSelector;
+use unpend_sim::SchedulerConfig;
 
 use crate::{command, output::Format, selector};
 
@@ -19,11 +20,17 @@ pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
+    pub diagnose: command::diagnose::Args,
+    #[command(flatten)]
     pub common: Common,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Why is it stuck, and what will fix it? This is the default
+    Diagnose(command::diagnose::Args),
+    /// Node by node: why not there, or why there?
+    Explain(command::explain::Args),
     /// What is allocatable, requested, limited, used and free, by zone and node?
     Capacity(command::capacity::Args),
     /// Write what a diagnosis needs, and nothing else, to standard output, for --from
@@ -79,6 +86,10 @@ impl Cli {
 }
 
 impl Common {
+    pub fn scheduler(&self) -> anyhow::Result<SchedulerConfig> {
+        Ok(self.scheduler_config.as_deref().map(unpend_scheduler_config::read).transpose()?.unwrap_or_default())
+    }
+
     pub fn access(&self) -> Access {
         Access {
             kubeconfig: self.kubeconfig.clone(),

@@ -5,9 +5,11 @@ use std::{collections::BTreeMap, mem::ManuallyDrop, time::Duration};
 use anyhow::Result;
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use tokio::runtime::Runtime;
+use unpend_diagnose::Settings;
 use unpend_ingest::{Wire, files};
 use unpend_live::Connection;
-use unpend_model::{Cluster, Resources};
+use unpend_model::{Cluster, Resources, Time};
+use unpend_sim::SchedulerConfig;
 
 use crate::args::Common;
 
@@ -44,8 +46,9 @@ impl Input {
         Ok(Self { cluster: ManuallyDrop::new(cluster), namespace: Some(namespace), live: Some((runtime, connection)) })
     }
 
-    pub fn is_live(&self) -> bool {
-        self.live.is_some()
+    pub fn settings(&self, scheduler: SchedulerConfig) -> Settings {
+        let now = self.live.as_ref().map(|_| Time(jiff::Timestamp::now().as_second()));
+        Settings { now, scheduler: scheduler.into(), ..Settings::default() }
     }
 
     /// What each node really uses, if there is a metrics server to ask.

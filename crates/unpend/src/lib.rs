@@ -4,7 +4,10 @@ mod args;
 mod command;
 mod html;
 mod input;
+mod node_groups;
 mod output;
+mod parallel;
+mod report;
 mod scope;
 mod selector;
 mod target;
@@ -26,12 +29,13 @@ pub fn main() -> ExitCode {
     ExitCode::from(outcome as u8)
 }
 
-fn run(Cli { command, common, .. }: Cli) -> Result<Outcome> {
-    match command {
-        None => anyhow::bail!("name a command; see --help"),
-        Some(Command::Capacity(args)) => command::capacity::run(&args, &common),
-        Some(Command::Snapshot) => command::snapshot::run(&common),
-        Some(Command::Completions { shell }) => command::completions::run(shell),
+fn run(Cli { command, diagnose, common }: Cli) -> Result<Outcome> {
+    match command.unwrap_or(Command::Diagnose(diagnose)) {
+        Command::Diagnose(args) => command::diagnose::run(&args, &common),
+        Command::Explain(args) => command::explain::run(&args, &common),
+        Command::Capacity(args) => command::capacity::run(&args, &common),
+        Command::Snapshot => command::snapshot::run(&common),
+        Command::Completions { shell } => command::completions::run(shell),
     }
 }
 
@@ -41,4 +45,10 @@ enum Outcome {
     NothingWrong = 0,
     Found = 1,
     Unanswered = 2,
+}
+
+impl Outcome {
+    fn found_if(is_found: bool) -> Self {
+        if is_found { Self::Found } else { Self::NothingWrong }
+    }
 }

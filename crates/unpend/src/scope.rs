@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use unpend_model::{Cluster, Kind, LabelSelector, Owner, Pod, Sym};
 
@@ -14,6 +14,7 @@ use crate::{
 
 pub struct Scope<'a> {
     cluster: &'a Cluster,
+    is_live: bool,
     /// `None` is every namespace.
     pub namespace: Option<Sym>,
     selector: Option<&'a LabelSelector>,
@@ -34,6 +35,7 @@ impl<'a> Scope<'a> {
             targets.iter().map(|target| target.find(cluster, namespace.as_ref())).flatten_ok().try_collect()?;
         Ok(Self {
             cluster,
+            is_live: common.from.is_empty(),
             namespace,
             selector: common.selector.as_ref(),
             subjects: (!targets.is_empty()).then_some(subjects),
@@ -71,6 +73,30 @@ impl<'a> Scope<'a> {
                     self.cluster.workload(namespace, owner).is_some_and(|it| selector.matches(&it.template.labels))
                         || self.cluster.pods_under(namespace, owner).iter().any(|pod| selector.matches(&pod.labels))
                 })
+        }
+    }
+
+    /// The pods, if every target is one.
+    pub fn named_pods(&self) -> Option<Vec<&'a Arc<Pod>>> {
+        let subjects = self.subjects.as_ref()?;
+        subjects.iter().all(|subject| subject.owner.known_kind() == Some(Kind::Pod)).then(|| self.pods())
+    }
+
+    /// To be asked before saying that nothing is wrong, which the pods that we could not see might belie.
+    pub fn require_a_whole_view(&self) -> Result<()> {
+        let coverage = &self.cluster.coverage;
+        let place = self.describe();
+        // Where pods cannot be listed across a live cluster, they have been listed in the one namespace.
+        let sees_own = self
+            .namespace
+            .as_ref()
+            .is_some_and(|own| self.is_live || self.cluster.pods.unordered_in(own).next().is_some());
+        match (coverage.unread.get(&Kind::Pod), coverage.gaps.first()) {
+            (Some(why), _) if !sees_own => bail!("found nothing {place}, but could not read all pods: {why}"),
+            (_, Some(gap)) if self.subjects.is_none() && !self.is_live => {
+                bail!("found nothing {place}, but the input is incomplete. {gap}")
+            }
+            _ => Ok(()),
         }
     }
 

@@ -1,5 +1,6 @@
 //! What is allocatable, requested, limited, used and free, by node and by zone.
 
+mod like;
 mod notes;
 
 use std::collections::BTreeMap;
@@ -8,6 +9,8 @@ use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 use unpend_api::Quantities;
 use unpend_model::{Amounts, Cluster, Effect, NodeId, NodeSet, PodSpec, Resource, Resources};
+
+pub use self::like::{Replicas, Uncountable, ZoneReplicas, like};
 
 #[derive(Serialize)]
 pub struct Capacity {
@@ -18,6 +21,8 @@ pub struct Capacity {
     pub notes: Vec<String>,
     /// What the figures lack.
     pub unknowns: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub like: Option<Replicas>,
 }
 
 #[derive(Serialize)]
@@ -85,7 +90,8 @@ pub fn capacity(cluster: &Cluster, among: &NodeSet, usage: Option<&BTreeMap<Stri
     nodes.iter().for_each(|node| by_zone.entry(&node.zone).or_default().push(node));
     let zones: Vec<_> = by_zone.into_iter().map(|(name, nodes)| sum(name, &nodes)).collect();
     let total = sum("all", &Vec::from_iter(&nodes));
-    let mut capacity = Capacity { nodes, zones, total, notes: Vec::new(), unknowns: notes::unknowns(cluster) };
+    let mut capacity =
+        Capacity { nodes, zones, total, notes: Vec::new(), unknowns: notes::unknowns(cluster), like: None };
     capacity.notes = notes::notes(cluster, &capacity);
     capacity
 }

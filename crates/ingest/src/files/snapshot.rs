@@ -36,7 +36,7 @@ impl<W: Write> SnapshotWriter<W> {
 
     pub fn add(&mut self, object: &Wire) {
         if self.written.is_ok() {
-            self.written = self.write(object);
+            self.written = self.write(without_runtime_errors(object).as_ref().unwrap_or(object));
         }
     }
 
@@ -76,6 +76,19 @@ impl<W: Write> SnapshotWriter<W> {
             writeln!(self.to, r#"{{"apiVersion":"v1","kind":"List","{FORMAT_KEY}":{FORMAT},"items":["#)
         }
     }
+}
+
+/// Why a container of a pod that has started is waiting may quote its command, and no diagnosis reads it.
+fn without_runtime_errors(object: &Wire) -> Option<Wire> {
+    let Wire::Pod(pod) = object else { return None };
+    let mut containers = pod.status.container_statuses.iter().chain(&pod.status.init_container_statuses);
+    let has_started = !matches!(pod.status.phase.as_str(), "" | "Pending");
+    (has_started && containers.any(|container| container.state.waiting.is_some())).then(|| {
+        let mut pod = pod.clone();
+        let containers = pod.status.container_statuses.iter_mut().chain(&mut pod.status.init_container_statuses);
+        containers.for_each(|container| container.state.waiting = None);
+        Wire::Pod(pod)
+    })
 }
 
 pub(super) fn check_format(json: &[u8]) -> Result<(), Problem> {

@@ -59,6 +59,7 @@ fn every_arrangement_gives_the_same_cluster() {
         json!({"items": [node, pod]}).to_string(),
         list(&[nodes.clone(), pods.clone()]).to_string(),
         yaml(&all),
+        format!("```yaml\n{}```\n", yaml(&all)),
         format!("\u{feff}{}", yaml(&all).replace('\n', "\r\n")),
         format!("# Source: chart\n---\n{}--- # next\n\n---\n{}...\n", yaml(&node), yaml(&pod)),
         format!("{}{}", yaml(&nodes), yaml(&pods)),
@@ -192,7 +193,10 @@ fn a_snapshot_keeps_the_coverage_and_no_environment() {
     coverage.unread.insert(Kind::StorageClass, "we may not list them".into());
     let mut bytes = Vec::new();
     let mut writer = SnapshotWriter::json(&mut bytes);
-    let original = list(&[node(), pod("web")]).to_string();
+    let mut crashing = pod("web");
+    let waiting = json!({"reason": "RunContainerError", "message": "exec: \"s3cret\": not found"});
+    crashing["status"] = json!({"phase": "Running", "containerStatuses": [{"state": {"waiting": waiting}}]});
+    let original = list(&[node(), crashing]).to_string();
     let original = assemble(&[Input::Text(&original)], &|_| (), &mut |wire| writer.add(wire)).unwrap();
     writer.finish(&coverage).unwrap();
     let text = String::from_utf8(bytes).unwrap();

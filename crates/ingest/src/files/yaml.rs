@@ -91,6 +91,10 @@ impl Lines<'_> {
             self.line = b"\n".into();
             return Ok(());
         }
+        // What was copied from a ticket or a chat often keeps its code fence.
+        if self.line.starts_with(b"```") {
+            self.line = b"---\n".into();
+        }
         self.object_size.set(self.object_size.get() + self.line.len());
         if self.object_size.get() > LARGEST_OBJECT {
             return Err(Problem::ObjectTooLarge.at(Place { line: self.number, column: 1 }));

@@ -2,4 +2,6 @@
 
 pub mod capacity;
 pub mod completions;
+pub mod diagnose;
+pub mod explain;
 pub mod snapshot;

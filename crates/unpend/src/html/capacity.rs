@@ -1,12 +1,12 @@
 //! The capacity page.
 
 use maud::{Markup, html};
-use unpend_diagnose::capacity::{Capacity, Ledger, NodeCapacity, ZoneCapacity, rounded, share};
+use unpend_diagnose::capacity::{Capacity, Ledger, NodeCapacity, Replicas, ZoneCapacity, rounded, share};
 use unpend_model::Resource;
 
-use super::{bar, document, list};
+use super::{bar, document, list, prose};
 use crate::text::{
-    capacity::{by_fullness, of_allocatable, remarks, shown_resources, with_total},
+    capacity::{by_fullness, in_the_way, of_allocatable, remarks, room_for_more, shown_resources, with_total},
     count, percent,
 };
 
@@ -17,6 +17,7 @@ pub fn page(capacity: &Capacity) -> Markup {
     let tick = if capacity.total.ledger.used.is_some() { ", and the tick what is used" } else { "" };
     let (nodes, zones) = (count(capacity.nodes.len(), "node"), count(capacity.zones.len(), "zone"));
     let body = html! {
+        @if let Some(replicas) = &capacity.like { section { (like(replicas)) } }
         @if !capacity.notes.is_empty() || !capacity.unknowns.is_empty() {
             section { (list("Notes", &capacity.notes)) (list("Not known", &capacity.unknowns)) }
         }
@@ -34,6 +35,24 @@ pub fn page(capacity: &Capacity) -> Markup {
         }
     };
     document("Capacity", &format!("{nodes} in {zones}. Bars show what is requested{tick}."), body)
+}
+
+fn like(replicas: &Replicas) -> Markup {
+    html! {
+        h2 { (room_for_more(replicas)) }
+        @if let Some(stop) = &replicas.stopped_by { p { "What stops the next is " (stop.reason) ": " (prose(&stop.message)) } }
+        .scroll { table {
+            tr { th { "Zone" } th.n { "Now" } th { "More" } th { "In the way of the next" } }
+            @for zone in &replicas.zones {
+                tr {
+                    td { (zone.name) } td.n { (zone.running) }
+                    td.wide { .gauge { (bar(share(zone.more as i64, replicas.more as i64), "good", None)) span { (zone.more) } } }
+                    td { (prose(&in_the_way(zone))) }
+                }
+            }
+        } }
+        (list("Not known", &replicas.unknowns))
+    }
 }
 
 fn sums(zone: &ZoneCapacity) -> Markup {

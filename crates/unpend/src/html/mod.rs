@@ -1,6 +1,8 @@
 //! Answers as one self-contained page, for a ticket. maud escapes all text, and the page's policy forbids scripts.
 
 pub mod capacity;
+pub mod diagnosis;
+mod grid;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 

@@ -1,12 +1,15 @@
 //! Capacity by zone and by node, with bars.
 
 use itertools::Itertools;
-use unpend_diagnose::capacity::{Capacity, Closure, Ledger, NodeCapacity, ZoneCapacity, rounded, share};
+use unpend_diagnose::capacity::{
+    Capacity, Closure, Ledger, NodeCapacity, Replicas, ZoneCapacity, ZoneReplicas, rounded, share,
+};
 use unpend_model::Resource;
 
 use super::{BAD, BOLD, CAUTION, Column, GOOD, Page, Span, Table, bar, count, paint, percent, plain};
 
 pub fn write(page: &mut Page, capacity: &Capacity, most_nodes: usize) {
+    capacity.like.iter().for_each(|replicas| like(page, replicas));
     if capacity.nodes.is_empty() {
         page.say("The cluster has no nodes.");
     } else {
@@ -15,6 +18,39 @@ pub fn write(page: &mut Page, capacity: &Capacity, most_nodes: usize) {
     }
     page.list("Notes", &capacity.notes);
     page.list("Not known", &capacity.unknowns);
+}
+
+fn like(page: &mut Page, replicas: &Replicas) {
+    page.heading(&room_for_more(replicas));
+    if let Some(stop) = &replicas.stopped_by {
+        page.paragraph(
+            plain("  "),
+            plain("What stops the next is ") + paint(BAD, stop.reason) + plain(format!(": {}", stop.message)),
+        );
+    }
+    replicas.unknowns.iter().for_each(|unknown| page.paragraph(paint(CAUTION, "  Not known: "), plain(unknown)));
+    page.gap();
+    let counts = [Column::text("ZONE"), Column::figure("NOW"), Column::figure("MORE"), Column::text("").spare(1)];
+    let mut table = Table::new(counts.into_iter().chain([Column::prose("IN THE WAY OF THE NEXT")]));
+    for zone in &replicas.zones {
+        let bar = bar(share(zone.more as i64, replicas.more as i64), GOOD);
+        table.row([plain(&zone.name), plain(zone.running), paint(BOLD, zone.more), bar, plain(in_the_way(zone))]);
+    }
+    table.write(page);
+}
+
+pub fn room_for_more(replicas: &Replicas) -> String {
+    let bound = match (replicas.at_least, replicas.unknowns.is_empty()) {
+        (true, true) => "at least ",
+        (false, true) => "",
+        (_, false) => "perhaps ",
+    };
+    format!("{} has room for {bound}{}", replicas.workload, count(replicas.more, "more replica"))
+}
+
+pub fn in_the_way(zone: &ZoneReplicas) -> String {
+    let messages = zone.stopped_by.iter().map(|blocker| &blocker.message).join(" ");
+    zone.nearest_node.as_ref().map(|node| format!("Nearest is {node}. {messages}")).unwrap_or_default()
 }
 
 fn zones(page: &mut Page, capacity: &Capacity) {

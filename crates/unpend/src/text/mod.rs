@@ -1,6 +1,8 @@
 //! Answers as text for a terminal.
 
 pub mod capacity;
+pub mod diagnosis;
+pub mod explanation;
 mod table;
 
 use std::{fmt, io, ops};
@@ -74,7 +76,7 @@ impl Page {
         }
     }
 
-    fn heading(&mut self, title: &str) {
+    pub fn heading(&mut self, title: &str) {
         self.gap();
         self.paragraph(plain(""), paint(BOLD, title));
     }

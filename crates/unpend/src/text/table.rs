@@ -2,14 +2,14 @@
 
 use super::{DIM, Page, Span, paint, plain};
 
-pub(super) struct Table {
-    columns: Vec<Column>,
+pub(super) struct Table<'a> {
+    columns: Vec<Column<'a>>,
     rows: Vec<Vec<Span>>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Column {
-    title: &'static str,
+pub(super) struct Column<'a> {
+    title: &'a str,
     is_figure: bool,
     is_prose: bool,
     /// Those of the highest rank go first; rank 0 stays.
@@ -20,17 +20,17 @@ const GAP: &str = "  ";
 /// Prose that would get less than this goes below its row.
 const NARROWEST_PROSE: usize = 28;
 
-impl Column {
-    pub fn text(title: &'static str) -> Self {
+impl<'a> Column<'a> {
+    pub fn text(title: &'a str) -> Self {
         Self { title, is_figure: false, is_prose: false, spare_rank: 0 }
     }
 
-    pub fn figure(title: &'static str) -> Self {
+    pub fn figure(title: &'a str) -> Self {
         Self { is_figure: true, ..Self::text(title) }
     }
 
     /// Wraps. Only the last column can.
-    pub fn prose(title: &'static str) -> Self {
+    pub fn prose(title: &'a str) -> Self {
         Self { is_prose: true, ..Self::text(title) }
     }
 
@@ -39,8 +39,8 @@ impl Column {
     }
 }
 
-impl Table {
-    pub fn new(columns: impl IntoIterator<Item = Column>) -> Self {
+impl<'a> Table<'a> {
+    pub fn new(columns: impl IntoIterator<Item = Column<'a>>) -> Self {
         Self { columns: columns.into_iter().collect(), rows: Vec::new() }
     }
 
@@ -50,10 +50,14 @@ impl Table {
 
     /// A column with nothing in it is left out.
     pub fn write(self, page: &mut Page) {
+        if self.rows.is_empty() {
+            return;
+        }
         let widest = |at: usize| self.rows.iter().map(|row| row[at].width()).max().filter(|width| *width > 0);
         let columns = self.columns.iter().enumerate();
-        let mut shown: Vec<_> =
-            columns.filter_map(|(at, column)| Some((at, *column, widest(at)?.max(column.title.len())))).collect();
+        let mut shown: Vec<_> = columns
+            .filter_map(|(at, column)| Some((at, *column, widest(at)?.max(plain(column.title).width()))))
+            .collect();
         let prose = shown.pop_if(|(_, column, _)| column.is_prose);
         let taken = |shown: &[(usize, Column, usize)]| shown.iter().map(|(.., width)| GAP.len() + width).sum::<usize>();
         let for_prose = prose.map_or(0, |(.., width)| GAP.len() + width.min(NARROWEST_PROSE));
