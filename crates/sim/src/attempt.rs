@@ -4,11 +4,11 @@ use std::{any::Any, sync::Arc};
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use unpend_model::{Cluster, Key, NodeId, NodeSet, Pod, Resident};
+use unpend_model::{Cluster, Key, NodeId, NodeSet, Object, Pod, Resident};
 
 use crate::{
-    Check, Profile, Unknown,
-    filter::{self, Change, Constraint},
+    Check, Plugin, Profile, Unknown,
+    filter::{self, Change, Constraint, dynamic_resources::Shortfall},
 };
 
 /// A pod's constraints, prepared against a cluster. It owns its copy of the cluster, and keeps the constraints in step
@@ -47,7 +47,7 @@ impl Attempt {
         if pod.node.is_some() {
             cluster.take_pod(&pod.key);
             for claim in filter::dynamic_resources::release(&cluster, pod) {
-                cluster.apply(claim);
+                cluster.apply(Object::ResourceClaim(Box::new(claim)));
             }
         }
         Self::owning(cluster, Arc::new(pod.clone()), profile)
@@ -177,7 +177,20 @@ impl Attempt {
         own.spec == other.spec
             && own.labels == other.labels
             && own.key.namespace == other.key.namespace
-            && [own, other].iter().all(|pod| pod.volumes.is_empty() && pod.spec.device_claims.is_empty())
+            && [own, other].iter().all(|pod| pod.volumes.is_empty())
+            && (other.spec.device_claims.is_empty() || self.devices_suit(other))
+    }
+
+    fn devices_suit(&self, other: &Pod) -> bool {
+        self.checks().filter(|check| check.plugin() == Plugin::DynamicResources).count() == 1
+            && self.facts::<Shortfall>(&Check::Devices).is_some_and(|shortfall| shortfall.suits(&self.cluster, other))
+    }
+
+    /// Some devices of `node` have changed hands. `false` if the checks must be prepared afresh.
+    pub(crate) fn revisit_devices(&mut self, node: NodeId) -> bool {
+        let mut constraints = self.checks.iter_mut().map(|(_, constraint)| &mut **constraint as &mut dyn Any);
+        let shortfall = constraints.find_map(|constraint| constraint.downcast_mut::<Shortfall>());
+        shortfall.is_none_or(|shortfall| shortfall.revisit(&self.cluster, node))
     }
 
     pub(crate) fn switch_to(&mut self, pod: Arc<Pod>) {

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use unpend_model::{Cluster, Key, NodeId, NodeSet, Object, Phase, Pod, Rule, Shared};
+use unpend_model::{Cluster, DeviceClaim, Key, NodeId, NodeSet, Object, Phase, Pod, Rule, Shared};
 
 use crate::{
     Attempt, Check, Profile, SchedulerConfig, Unknown,
     admission::{self, Refusal},
-    filter::volume_binding,
+    filter::{dynamic_resources, volume_binding},
     preemption::Preemption,
     score,
 };
@@ -103,9 +103,11 @@ impl<'a> Placer<'a> {
         if pod.phase != Phase::Finished {
             admission::quota::refund(self.unchecked_cluster(), &pod);
         }
-        if let Some(node) = pod.node.as_ref().and_then(|name| self.cluster().nodes.id(name)) {
+        let node = pod.node.as_ref().and_then(|name| self.cluster().nodes.id(name));
+        if let Some(node) = node {
             self.promising.insert(node);
         }
+        self.change_devices(dynamic_resources::release(self.cluster(), &pod), node);
         Some(pod)
     }
 
@@ -142,6 +144,20 @@ impl<'a> Placer<'a> {
     fn reserve(&mut self, pod: &Pod, node: NodeId) {
         let changes: Vec<Object> = volume_binding::reserve(self.cluster(), pod, node);
         changes.into_iter().for_each(|object| _ = self.edit().apply(object));
+        self.change_devices(dynamic_resources::reserve(self.cluster(), pod, node), Some(node));
+    }
+
+    /// Keeps the prepared checks if only the devices of `node` change hands.
+    fn change_devices(&mut self, claims: Vec<DeviceClaim>, node: Option<NodeId>) {
+        for claim in claims {
+            let only_there = node.filter(|node| dynamic_resources::is_confined(self.cluster(), &claim, *node));
+            self.unchecked_cluster().apply(Object::ResourceClaim(Box::new(claim)));
+            if let World::Prepared(attempt) = &mut self.world
+                && !only_there.is_some_and(|node| attempt.revisit_devices(node))
+            {
+                self.edit();
+            }
+        }
     }
 
     fn prepare(&mut self, pod: &Arc<Pod>, profile: &Profile) {

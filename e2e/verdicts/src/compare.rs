@@ -3,10 +3,9 @@
 use std::{collections::BTreeMap, fmt::Debug};
 
 use anyhow::{Context, Result};
-use unpend_ingest::Wire;
-use unpend_model::{Cluster, Key, Kind, NodeId, Version};
+use unpend_model::{Key, NodeId};
 use unpend_sim::{
-    Attempt, Failures, Profile, SchedulerConfig, message,
+    Attempt, Failures, Profile, message,
     preemption::{Candidate, Preemption},
     score,
     self_check::{self, Agreement},
@@ -17,11 +16,7 @@ use crate::{Answer, Record, Report, Victims};
 impl Report {
     /// Adds a record, whose disagreements are listed under `name`.
     pub fn compare(&mut self, name: &str, record: &Record) -> Result<()> {
-        let config = match &record.config {
-            Some(config) => unpend_scheduler_config::from_yaml(&config.to_string())?,
-            None => SchedulerConfig::default(),
-        };
-        let mut cluster = load(record)?;
+        let (config, mut cluster) = (record.scheduler_config()?, record.cluster()?);
         let mut pods = Vec::new();
         for (pod, answer) in &record.answers {
             let key = pod.split_once('/').map(|(namespace, name)| Key::new(namespace, name));
@@ -38,17 +33,6 @@ impl Report {
         }
         Ok(())
     }
-}
-
-fn load(record: &Record) -> Result<Cluster> {
-    let mut cluster = Cluster::default();
-    cluster.coverage_mut().version = Some(Version::parse(&record.version).context("the version is not one")?);
-    for item in &record.items {
-        let [api_version, kind] = ["apiVersion", "kind"].map(|field| item[field].as_str().unwrap_or_default());
-        let kind = Kind::find(api_version, kind).with_context(|| format!("we do not read the kind {kind}"))?;
-        cluster.apply(Wire::deserialize(kind, item)?.convert()?);
-    }
-    Ok(cluster)
 }
 
 struct Comparison<'a> {

@@ -10,6 +10,9 @@ use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 pub use report::Report;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use unpend_ingest::Wire;
+use unpend_model::{Cluster, Kind, Version};
+use unpend_sim::SchedulerConfig;
 
 /// One cluster, and what its scheduler said of some pending pods, each judged without the others.
 #[derive(Deserialize, Serialize)]
@@ -45,6 +48,22 @@ pub struct Victims {
 }
 
 impl Record {
+    pub fn cluster(&self) -> Result<Cluster> {
+        let mut cluster = Cluster::default();
+        cluster.coverage_mut().version = Some(Version::parse(&self.version).context("the version is not one")?);
+        for item in &self.items {
+            let [api_version, kind] = ["apiVersion", "kind"].map(|field| item[field].as_str().unwrap_or_default());
+            let kind = Kind::find(api_version, kind).with_context(|| format!("we do not read the kind {kind}"))?;
+            cluster.apply(Wire::deserialize(kind, item)?.convert()?);
+        }
+        Ok(cluster)
+    }
+
+    pub fn scheduler_config(&self) -> Result<SchedulerConfig> {
+        let read = |config: &Value| unpend_scheduler_config::from_yaml(&config.to_string());
+        Ok(self.config.as_ref().map(read).transpose()?.unwrap_or_default())
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let read = || anyhow::Ok(serde_json::from_reader(BufReader::new(GzDecoder::new(File::open(path)?)))?);
         read().with_context(|| format!("cannot read {} as gzipped JSON", path.display()))

@@ -2,8 +2,8 @@
 
 use unpend_model::{Cluster, NodeId, NodeSet, Pod, Resident, Resource};
 
-use super::{Change, Constraint, Setup};
-use crate::Check;
+use super::{Change, Constraint, Setup, dynamic_resources};
+use crate::{Check, Unknown};
 
 struct Request {
     resource: Resource,
@@ -12,7 +12,9 @@ struct Request {
 
 pub(super) fn prepare(setup: &mut Setup) {
     for (resource, amount) in setup.pod.footprint.requests.iter() {
-        if !setup.profile.ignores(&resource) {
+        if dynamic_resources::serves(setup.cluster, &resource) {
+            setup.doubt(Unknown::Unmodelled(format!("an extended resource ({resource}) that a device class serves")));
+        } else if !setup.profile.ignores(&resource) {
             setup.add(Check::Resource(resource.clone()), Request { resource, amount });
         }
     }

@@ -9,7 +9,7 @@ use unpend_model::{
 };
 
 use super::Setup;
-use crate::{Check, ClaimProblem};
+use crate::{Check, ClaimProblem, Plugin, Unknown};
 
 pub(super) fn prepare(setup: &mut Setup) {
     let (cluster, pod) = (setup.cluster, setup.pod);
@@ -20,6 +20,12 @@ pub(super) fn prepare(setup: &mut Setup) {
             Ok(Stage::Bound(volume)) => setup.allow_only(Check::VolumeAffinity(name), &reach(&cluster.nodes, volume)),
             Ok(Stage::Waiting(claim, class)) => waiting.push((claim, class)),
             Err((problem, rests_on)) => {
+                // VolumeZone reports this. Without it the nodes give reasons of their own.
+                if matches!(problem, ClaimProblem::VolumeMissing(_))
+                    && !setup.profile.pre_filters.contains(&Plugin::VolumeZone)
+                {
+                    setup.doubt(Unknown::Unmodelled("a missing volume under a profile without VolumeZone".into()));
+                }
                 if rests_on.is_none_or(|kind| setup.sees(kind)) {
                     setup.refuse(Check::Claim(name, problem));
                 }

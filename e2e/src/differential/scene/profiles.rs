@@ -8,17 +8,18 @@ use super::{
     push,
 };
 
+/// The last two stay on before filtering, where they word the refusal of a broken claim.
 const FILTERS: [&str; 10] = [
     "NodeUnschedulable",
     "TaintToleration",
     "NodeAffinity",
     "NodePorts",
     "NodeResourcesFit",
-    "VolumeRestrictions",
     "NodeVolumeLimits",
-    "VolumeZone",
     "PodTopologySpread",
     "InterPodAffinity",
+    "VolumeRestrictions",
+    "VolumeZone",
 ];
 const SCORERS: [&str; 7] = [
     "TaintToleration",
@@ -43,7 +44,7 @@ impl Draft {
     fn plugins(&self) -> Value {
         let (dice, mut plugins) = (&self.dice, json!({}));
         for (point, change, names, share) in [
-            ("multiPoint", "disabled", &FILTERS[..], 25),
+            ("multiPoint", "disabled", &FILTERS[..8], 25),
             ("multiPoint", "enabled", &SCORERS[..], 30),
             ("filter", "disabled", &FILTERS[..], 25),
             ("filter", "enabled", &FILTERS[..], 25),

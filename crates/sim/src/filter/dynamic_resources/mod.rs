@@ -13,7 +13,7 @@ use allocator::{Halt, allocate};
 pub use claims::{PodClaim, pod_claims};
 use inventory::Inventory;
 use itertools::{EitherOrBoth, Itertools};
-pub(crate) use reservation::{release, reserve};
+pub(crate) use reservation::{is_confined, release, reserve};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 pub use supply::{Supply, supply};
@@ -61,7 +61,6 @@ const SPARE_STEPS: usize = 200_000;
 
 pub(super) fn prepare(setup: &mut Setup) {
     let (cluster, pod) = (setup.cluster, setup.pod);
-    doubt_extended_resources(setup);
     if pod.spec.device_claims.is_empty() {
         return;
     }
@@ -95,16 +94,11 @@ pub(super) fn prepare(setup: &mut Setup) {
     }
 }
 
-/// A device class can serve a plain extended resource, on nodes that do not advertise it.
-fn doubt_extended_resources(setup: &mut Setup) {
-    let classes = &setup.cluster.device_classes;
-    for (resource, _) in setup.pod.footprint.requests.iter() {
-        let Resource::Other(name) = resource else { continue };
-        let served = classes.unordered().any(|class| class.extended_resource.as_ref() == Some(&name));
-        if served || name.starts_with("deviceclass.resource.kubernetes.io/") {
-            setup.doubt(Unknown::Unmodelled(format!("an extended resource ({name}) that a device class serves")));
-        }
-    }
+/// Whether a device class stands in for this extended resource on the nodes that do not advertise it.
+pub(super) fn serves(cluster: &Cluster, resource: &Resource) -> bool {
+    let Resource::Other(name) = resource else { return false };
+    name.starts_with("deviceclass.resource.kubernetes.io/")
+        || cluster.device_classes.unordered().any(|class| class.extended_resource.as_ref() == Some(name))
 }
 
 fn can_allocate(setup: &mut Setup, waiting: &[&PodClaim]) -> bool {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use unpend_model::{
-    Allocation, Cluster, DeviceClaim, Kind, List, NodeId, NodeSelector, NodeTerm, Object, Operator, Owner, Pod, Reach,
+    Allocation, Cluster, DeviceClaim, Kind, List, NodeId, NodeSelector, NodeTerm, Operator, Owner, Pod, Reach,
     Requirement, Shared, Sym,
 };
 
@@ -14,7 +14,7 @@ use super::{
 };
 
 /// The pod's claims, allocated on `node` and reserved for it.
-pub(crate) fn reserve(cluster: &Cluster, pod: &Pod, node: NodeId) -> Vec<Object> {
+pub(crate) fn reserve(cluster: &Cluster, pod: &Pod, node: NodeId) -> Vec<DeviceClaim> {
     let (waiting, allocated): (Vec<_>, Vec<_>) =
         pod_claims(cluster, pod).flatten().partition(|found| found.claim.allocation.is_none());
     let mut picks = None;
@@ -35,20 +35,30 @@ pub(crate) fn reserve(cluster: &Cluster, pod: &Pod, node: NodeId) -> Vec<Object>
         if !claim.reserved_for.contains(&pod.key.name) {
             claim.reserved_for = claim.reserved_for.edited(|pods| pods.push(pod.key.name.clone()));
         }
-        Object::ResourceClaim(Box::new(claim))
+        claim
     });
     reserved.collect()
 }
 
 /// The pod's claims without it. One that no other pod uses gives its devices back.
-pub(crate) fn release(cluster: &Cluster, pod: &Pod) -> Vec<Object> {
+pub(crate) fn release(cluster: &Cluster, pod: &Pod) -> Vec<DeviceClaim> {
     let held = pod_claims(cluster, pod).flatten().filter(|found| found.claim.reserved_for.contains(&pod.key.name));
     let released = held.map(|found| {
         let reserved_for = found.claim.reserved_for.edited(|pods| pods.retain(|name| *name != pod.key.name));
         let allocation = found.claim.allocation.clone().filter(|_| !reserved_for.is_empty());
-        Object::ResourceClaim(Box::new(DeviceClaim { allocation, reserved_for, ..DeviceClaim::clone(found.claim) }))
+        DeviceClaim { allocation, reserved_for, ..DeviceClaim::clone(found.claim) }
     });
     released.collect()
+}
+
+/// Whether storing `claim` would take or free no devices but those that `node` alone can reach.
+pub(crate) fn is_confined(cluster: &Cluster, claim: &DeviceClaim, node: NodeId) -> bool {
+    let own = cluster.devices.slices_of(Some(cluster.nodes.name(node)));
+    let before_and_after = cluster.devices.claims.get(&claim.key).map(|old| &**old).into_iter().chain([claim]);
+    let mut devices = before_and_after.flat_map(|claim| &claim.allocation).flat_map(|allocation| &allocation.devices);
+    devices.all(|(pool, name)| {
+        own.iter().any(|slice| slice.pool == *pool && slice.devices.iter().any(|d| d.name == *name))
+    })
 }
 
 /// The claim can then be used only where all of its devices can.

@@ -1,0 +1,5 @@
+//! The simulator on small clusters.
+
+mod devices;
+mod disagreements;
+mod scene;
