@@ -1,7 +1,9 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-# Linked statically, so that the image needs nothing else.
+# Linked statically, so that the image needs nothing else. In such a binary, the getrandom crate must be told that
+# the system call exists, or it looks for /dev/urandom.
+ENV RUSTFLAGS='--cfg=getrandom_backend="linux_getrandom"'
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target,sharing=locked \
     cargo rustc --locked --release --package unpend --bin unpend -- -C target-feature=+crt-static \

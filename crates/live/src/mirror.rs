@@ -77,6 +77,7 @@ async fn follow(feed: Feed) {
             }
         }
         let error = outcome.err().unwrap_or_else(|| RequestError::Transport("the watch ended early".to_owned()));
+        let is_listed = version.is_some();
         // Only a broken connection or a busy server leaves a version worth resuming from.
         if !matches!(error, RequestError::Transport(_) | RequestError::Refused { code: 429 | 503, .. }) {
             version = None;
@@ -88,8 +89,11 @@ async fn follow(feed: Feed) {
                 if believed.replace(sync.clone()).as_ref() != Some(&sync) && sync != Sync::Absent {
                     tracing::warn!(kind, %error, "no permission: grant list and watch, as the chart's ClusterRole does");
                 }
-                for update in [Update::Sync(sync), Update::ListBegins, Update::ListEnds] {
-                    feed.send(update).await;
+                feed.send(Update::Sync(sync)).await;
+                // What can no longer be listed would only grow stale.
+                if !is_listed {
+                    feed.send(Update::ListBegins).await;
+                    feed.send(Update::ListEnds).await;
                 }
             }
             // What we know of a kind that we could not read anyway does not go out of date.

@@ -35,6 +35,8 @@ pub enum Command {
     Capacity(command::capacity::Args),
     /// Write what a diagnosis needs, and nothing else, to standard output, for --from
     Snapshot,
+    /// Run the operator, which keeps a SchedulingDiagnosis for each stuck workload
+    Controller(command::controller::Args),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
 }

@@ -2,6 +2,7 @@
 
 pub mod capacity;
 pub mod completions;
+pub mod controller;
 pub mod diagnose;
 pub mod explain;
 pub mod snapshot;
