@@ -1,7 +1,10 @@
 //! Every test that needs the real control plane or the real binary. One program, so that it is linked once.
 
 mod differential;
+mod cases;
 mod harness;
+mod predictions;
+mod remedies;
 
 use unpend_e2e::Unpend;
 
