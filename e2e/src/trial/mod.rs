@@ -1,5 +1,6 @@
 //! Puts every remedy that unpend calls verified to the real scheduler, over generated stuck workloads.
 
+mod by_hand;
 mod scenario;
 mod trouble;
 
@@ -131,12 +132,12 @@ async fn try_remedy(cluster: &Cluster, scenario: &Scenario, remedy: &Value, pati
     match remedy["command"].as_str() {
         Some(command) => paste(cluster, command, &scenario.workload, patience).await?,
         None => {
-            scenario.add_nodes(cluster, text(&remedy["summary"])).await?;
+            by_hand::follow(cluster, scenario, remedy).await?;
             rolled_out(cluster, &scenario.workload, patience).await?;
         }
     }
     // Only a raised priority is meant to cost the neighbours their place.
-    if !text(&remedy["command"]).contains("priorityClassName") {
+    if !remedy.to_string().contains("priorityClassName") {
         for neighbour in running {
             rolled_out(cluster, neighbour, patience).await.context("it stranded a neighbour")?;
         }

@@ -1,6 +1,6 @@
 //! A small random cluster, and a workload with one or two of the troubles that real ones have.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::{Value, json};
 
@@ -42,24 +42,8 @@ impl Scenario {
         Ok(())
     }
 
-    /// Does what a remedy without a command says: "Add 2 nodes like n1 ...", in the zone that it names, if any.
-    pub async fn add_nodes(&self, cluster: &Cluster, summary: &str) -> Result<()> {
-        let words: Vec<_> = summary.split(|c: char| !c.is_alphanumeric()).collect();
-        let after = |word: &str| words.iter().skip_while(|it| !it.eq_ignore_ascii_case(word)).nth(1).copied();
-        let count: usize = after("add").and_then(|count| count.parse().ok()).context("it gives no count of nodes")?;
-        let like = self.nodes.iter().find(|node| after("like") == node["metadata"]["name"].as_str());
-        let like = like.context("it names no node to copy")?;
-        for index in 0..count {
-            let mut node = like.clone();
-            node["metadata"]["name"] = json!(format!("added-{index}"));
-            node["metadata"]["labels"][HOST] = node["metadata"]["name"].clone();
-            node["spec"]["unschedulable"] = json!(false);
-            if let Some(zone) = after("zone") {
-                node["metadata"]["labels"][ZONE] = json!(zone);
-            }
-            cluster.apply_object(&node).await?;
-        }
-        Ok(())
+    pub fn node(&self, name: &str) -> Option<&Value> {
+        self.nodes.iter().find(|node| node["metadata"]["name"] == name)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Every test that needs the real control plane or the real binary. One program, so that it is linked once.
 
-mod differential;
 mod cases;
+mod differential;
 mod harness;
 mod predictions;
 mod remedies;
