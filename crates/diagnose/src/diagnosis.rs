@@ -98,7 +98,7 @@ fn other_cause(reason: Reason, message: String, pods: usize) -> OtherCause {
 }
 
 fn unscheduled(case: &Case, cause: &Cause, pods: usize) -> (DiagnosisStatus, Vec<Blocking>) {
-    let preemption = preemption::judge(case);
+    let preemption = preemption::judge(case, cause);
     let mut cause = cause.clone();
     if let Some(clause) = preemption.under_way.clone().filter(|_| cause.reason != Reason::SchedulingGate) {
         cause.state = State::Waiting;

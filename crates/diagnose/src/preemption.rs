@@ -12,7 +12,11 @@ use unpend_sim::{
     rollout,
 };
 
-use crate::{case::Case, caveats, words};
+use crate::{
+    case::Case,
+    cause::{Cause, Pattern},
+    caveats, words,
+};
 
 #[derive(Default)]
 pub struct Judgement {
@@ -24,7 +28,13 @@ pub struct Judgement {
     pub unknowns: Vec<String>,
 }
 
-pub fn judge(case: &Case) -> Judgement {
+pub fn judge(case: &Case, cause: &Cause) -> Judgement {
+    if cause.finding.pattern == Some(Pattern::CannotTell) {
+        return plain(
+            PreemptionVerdict::CannotHelp,
+            "We know of no eviction that would help, but we cannot see enough to be sure.",
+        );
+    }
     let mut judgement = verdict(case);
     if judgement.status.node.is_some() && case.cluster().coverage.unread.contains_key(&Kind::PodDisruptionBudget) {
         judgement.unknowns = caveats::unknowns(case.cluster(), &[Unknown::Unread(Kind::PodDisruptionBudget)]);

@@ -2,7 +2,10 @@
 
 use unpend_api::Reason;
 use unpend_model::{Kind, Sym};
-use unpend_sim::{Check, Unknown};
+use unpend_sim::{
+    Check, Unknown,
+    message::parse::{is_known, parse},
+};
 
 use super::{Cause, Finding, Pattern, claims};
 use crate::{case::Case, stuck::waits_for_the_scheduler, words};
@@ -145,9 +148,8 @@ fn cannot_tell(case: &Case) -> Cause {
 /// We name no culprit here: as far as we can see there is none.
 fn fits_now(case: &Case, said: &str) -> Cause {
     let place = case.name_nodes(&case.failures.feasible);
-    // Whatever the reason, the scheduler tries every pod again within five minutes.
-    let is_strange = !said.starts_with("0/") && !said.starts_with("no nodes")
-        || case.pod().notes.verdict.as_ref().is_some_and(|v| v.reason != "Unschedulable");
+    // An error, or a reason of a plugin that we do not have, will not go away with a retry.
+    let is_strange = parse(said).is_none_or(|said| !said.counts.keys().all(|reason| is_known(reason)));
     let finding = if is_strange {
         Finding::new(format!("the pod would fit on {place}, but the scheduler says {}", words::quote(said)))
             .pattern(Pattern::SchedulerDisagrees)

@@ -90,7 +90,7 @@ pub fn for_pending(case: &Case, cause: &Cause, preemption: &Judgement, pods: usi
     let old_running = crate::cause::rollout::old_pods(case.cluster(), case.target).len();
     let stall = Stall { plan: &start, case, unplaced: pods, old_running };
     let plans = match (cause.reason, cause.finding.pattern) {
-        (Reason::SchedulingGate, _) => Vec::new(),
+        (Reason::SchedulingGate, _) | (_, Some(Pattern::CannotTell)) => Vec::new(),
         (_, Some(Pattern::UnservedScheduler)) => vec![use_default_scheduler(&start)],
         (_, Some(Pattern::NodeNameBypass)) => volumes::stop_bypassing(&stall),
         (_, Some(Pattern::StalePod)) => {

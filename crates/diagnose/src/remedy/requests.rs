@@ -1,7 +1,7 @@
 //! Smaller requests: a slip of the unit put right, or the largest figure that fits.
 
 use itertools::Itertools;
-use unpend_model::{Container, NodeId, PodSpec, Quantity, Resource, Resources, Role, Strategy, Tally};
+use unpend_model::{Container, Kind, NodeId, PodSpec, Quantity, Resource, Resources, Role, Strategy, Tally};
 use unpend_sim::Check;
 
 use super::{
@@ -85,7 +85,9 @@ fn largest_that_fits(stall: &Stall, resource: &Resource, pool: &unpend_model::No
     let mut room = vec![0; case.nodes().bound()];
     pool.iter().for_each(|node| room[node.index()] = case.free(node, resource));
     let mut wanted = stall.unplaced.max(1);
-    let is_pinned = case.attempt.scope().len() == 1 || pool.len() == 1 && !case.pod().volumes.is_empty();
+    // Each of these pods has its own nodes, so the others' room is of no use to it.
+    let is_pinned =
+        draft.kind == Kind::DaemonSet || !draft.claim_templates.is_empty() && !case.conflict.confining.is_empty();
     if !is_pinned && draft.strategy != Strategy::OnDelete && !stall.plan.has(&topic(resource)) {
         let own = case.cluster().pods_under(case.target.namespace(), &draft.as_owner());
         let held = own

@@ -82,7 +82,7 @@ pub fn parse(message: &str) -> Option<Parsed<'_>> {
 }
 
 /// Whether a reason of [`Parsed::counts`] comes from a default plugin.
-pub(crate) fn is_known(reason: &str) -> bool {
+pub fn is_known(reason: &str) -> bool {
     SPELLINGS.iter().any(|(newest, _)| *newest == reason) || NAMING.iter().any(|start| reason.starts_with(start))
 }
 
