@@ -20,13 +20,15 @@ impl NodeGroup {
     /// As finely as still gives few groups: by what is said of them, by that without its figures, or by reasons alone.
     pub fn by_blockers<'a>(nodes: impl Iterator<Item = &'a NodeVerdict> + Clone) -> Vec<Self> {
         const FEW: usize = 12;
-        let said = |keep: fn(char) -> bool| {
-            let words = move |node: &NodeVerdict| {
-                Vec::from_iter(node.blockers.iter().map(|it| (it.reason, it.message.replace(|c| !keep(c), ""))))
+        let said = |with_figures: bool| {
+            let words = |message: &str| {
+                message.split(' ').filter(|word| with_figures || !word.contains(char::is_numeric)).join(" ")
             };
-            Some(Self::by(nodes.clone(), words)).filter(|groups| groups.len() <= FEW)
+            let key =
+                |node: &NodeVerdict| Vec::from_iter(node.blockers.iter().map(|it| (it.reason, words(&it.message))));
+            Some(Self::by(nodes.clone(), key)).filter(|groups| groups.len() <= FEW)
         };
-        said(|_| true).or_else(|| said(|c| c.is_lowercase())).unwrap_or_else(|| Self::by(nodes.clone(), reasons))
+        said(true).or_else(|| said(false)).unwrap_or_else(|| Self::by(nodes.clone(), reasons))
     }
 
     /// One for each node of a small cluster, and otherwise one for each zone and set of reasons.

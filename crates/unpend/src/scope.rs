@@ -91,10 +91,10 @@ impl<'a> Scope<'a> {
             .namespace
             .as_ref()
             .is_some_and(|own| self.is_live || self.cluster.pods.unordered_in(own).next().is_some());
-        match (coverage.unread.get(&Kind::Pod), coverage.gaps.first()) {
+        match (coverage.unread.get(&Kind::Pod), coverage.gaps.is_empty()) {
             (Some(why), _) if !sees_own => bail!("found nothing {place}, but could not read all pods: {why}"),
-            (_, Some(gap)) if self.subjects.is_none() && !self.is_live => {
-                bail!("found nothing {place}, but the input is incomplete. {gap}")
+            (_, false) if self.subjects.is_none() && !self.is_live => {
+                bail!("found nothing {place}, but the input is incomplete:\n{}", coverage.gaps.iter().join("\n"))
             }
             _ => Ok(()),
         }

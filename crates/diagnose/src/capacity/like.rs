@@ -56,10 +56,12 @@ pub enum Uncountable {
 }
 
 const MOST_COUNTED: usize = 100_000;
+/// A replica with claims has to be put to the nodes afresh, at many times the cost.
+const MOST_COUNTED_WITH_CLAIMS: usize = 5_000;
 
 /// Scales the workload up on a copy of the cluster. Nothing is evicted for it.
 pub fn like(cluster: &Cluster, namespace: &Sym, owner: &Owner, settings: &Settings) -> Result<Replicas, Uncountable> {
-    let target = match (cluster.workload(namespace, owner), cluster.pods_under(namespace, owner).first()) {
+    let mut target = match (cluster.workload(namespace, owner), cluster.pods_under(namespace, owner).first()) {
         (Some(workload), _) => Target::of_workload(cluster, workload),
         (None, Some(pod)) => Target::of_pod(cluster, pod, std::slice::from_ref(*pod)),
         (None, None) => return Err(Uncountable::NoPattern),
@@ -67,22 +69,31 @@ pub fn like(cluster: &Cluster, namespace: &Sym, owner: &Owner, settings: &Settin
     if target.workload.kind == Kind::DaemonSet {
         return Err(Uncountable::DaemonSet);
     }
+    if !target.has_template() {
+        // The pod that serves as the pattern got its node from the scheduler, and so will its copies.
+        Arc::make_mut(&mut target.workload).template.node = None;
+    }
     if target.workload.template.node.is_some() {
         return Err(Uncountable::NamesItsNode);
     }
     let Rollout { prototype, current, old, .. } = target.rollout(cluster, &target.workload);
     let current = [current, old].concat();
-    let replicas = (current.len() + MOST_COUNTED).try_into().unwrap_or(i32::MAX);
+    let has_claims = !target.workload.claim_templates.is_empty()
+        || !target.expected.volumes.is_empty()
+        || !target.expected.spec.device_claims.is_empty();
+    let most = if has_claims { MOST_COUNTED_WITH_CLAIMS } else { MOST_COUNTED };
+    let replicas = (current.len() + most).try_into().unwrap_or(i32::MAX);
     let scaled = Workload { replicas, strategy: Strategy::OnDelete, ..(*target.workload).clone() };
     let mut placer = Placer::new(cluster, &settings.scheduler).only_counting().without_preemption();
     let outcome = Rollout { workload: &scaled, prototype, current, old: Vec::new() }.play(&mut placer);
 
-    let mut zones = by_zone(cluster, placer.cluster(), &target);
+    let scaled_owner = if target.has_template() { target.workload.as_owner() } else { target.top.clone() };
+    let mut zones = by_zone(cluster, placer.cluster(), &cluster.pods_under(namespace, &scaled_owner));
     if let Some(next) = &outcome.stuck {
         name_what_stops(&mut zones, placer.cluster(), next, settings);
     }
     Ok(Replicas {
-        workload: format!("{} {namespace}/{}", owner.kind, owner.name),
+        workload: format!("{} {namespace}/{}", scaled_owner.kind, scaled_owner.name),
         running: zones.values().map(|zone| zone.running).sum(),
         more: zones.values().map(|zone| zone.more).sum(),
         at_least: outcome.is_complete(),
@@ -93,9 +104,8 @@ pub fn like(cluster: &Cluster, namespace: &Sym, owner: &Owner, settings: &Settin
     })
 }
 
-fn by_zone(before: &Cluster, after: &Cluster, target: &Target) -> BTreeMap<String, ZoneReplicas> {
-    let own = before.pods_under(target.namespace(), &target.workload.as_owner());
-    let running = own.into_iter().filter(|pod| pod.is_active()).filter_map(|pod| pod.node.as_ref()).counts();
+fn by_zone(before: &Cluster, after: &Cluster, own: &[&Arc<Pod>]) -> BTreeMap<String, ZoneReplicas> {
+    let running = own.iter().filter(|pod| pod.is_active()).filter_map(|pod| pod.node.as_ref()).counts();
     let mut zones = BTreeMap::new();
     for id in after.nodes.all().iter() {
         let node = after.nodes.node(id);

@@ -89,7 +89,7 @@ fn as_text(pods: &[&Arc<Pod>], explain: Explain, node: Option<&str>, scope: &Sco
             let more = text::count(rest.iter().map(Vec::len).sum::<usize>(), "more pod");
             page.heading(&format!("Not shown: {more}. Name one, such as pod/{}, or use -o json.", rest[0][0].key.name));
         }
-        page.list("Assumed", &explanations.iter().flat_map(|it| &it.assumptions).unique().cloned().collect_vec());
+        page.footnote("Assumed", &explanations.iter().flat_map(|it| &it.assumptions).unique().cloned().collect_vec());
     })?;
     Ok(explanations.iter().any(is_stuck)
         || rest.iter().any(|group| group[0].node.is_none() && is_stuck(&explain(group[0]))))

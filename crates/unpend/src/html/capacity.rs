@@ -96,7 +96,7 @@ fn node_table<'a>(nodes: impl Iterator<Item = &'a NodeCapacity>) -> Markup {
             }
             @for node in nodes {
                 tr {
-                    td { (node.name) }
+                    td.name { (node.name) }
                     @for resource in [Resource::Cpu, Resource::Memory] {
                         td { (gauge(&node.ledger, &resource)) }
                         td.n { (rounded(&resource, node.ledger.limits.get(&resource))) }

@@ -8,7 +8,9 @@ use crate::{
     node_groups::NodeGroup,
     text::{
         count,
-        diagnosis::{amounts, assumptions, culprit, name, relative_room, scheduler, summary, with_status},
+        diagnosis::{
+            amounts, assumptions, belongs_in_git, culprit, name, relative_room, scheduler, summary, with_status,
+        },
         visible,
     },
 };
@@ -82,7 +84,7 @@ pub(super) fn remedies(remedies: &[Remedy]) -> Markup {
                 @if let Some(risk) = &remedy.risk { p { strong.caution { "Risk: " } (prose(risk)) } }
                 @if let Some(command) = &remedy.command { (code(command)) }
                 @if let Some(patch) = &remedy.patch {
-                    details open[remedy.command.is_none()] { summary { "In the manifest" } (code(patch)) }
+                    details open[remedy.command.is_none() || belongs_in_git(remedy)] { summary { "In the manifest" } (code(patch)) }
                 }
             } } }
         }
@@ -99,7 +101,7 @@ fn zones(zones: &[Zone]) -> Markup {
             @for zone in zones {
                 @let tone = if zone.blocked_by.is_some() { "caution" } else { "good" };
                 tr {
-                    td { (zone.name) } td.n { (zone.eligible_nodes) " of " (zone.nodes) }
+                    td.name { (zone.name) } td.n { (zone.eligible_nodes) " of " (zone.nodes) }
                     td.wide { .gauge { (bar(relative_room(zone, zones), tone, None)) span.room { (count(zone.room_for, "pod")) } } }
                     td { (amounts(zone, &zone.free)) } td { (amounts(zone, &zone.largest_free)) }
                     td.bad { @if let Some(reason) = zone.blocked_by { (reason) } }

@@ -7,30 +7,47 @@ use unpend_model::Resource;
 
 use super::{BAD, BOLD, CAUTION, CODE, Column, DIM, GOOD, Page, Span, Table, bar, count, paint, plain};
 
-/// Beyond this many, the rest get a row each.
+/// The rest have only their row in the summary.
 const MOST_IN_FULL: usize = 10;
 
+/// Several diagnoses end in a summary, since the end is what stays on the screen.
 pub fn write(page: &mut Page, diagnoses: &[SchedulingDiagnosis]) {
     let all = with_status(diagnoses);
-    let (in_full, rest) = all.split_at(all.len().min(MOST_IN_FULL));
-    for (diagnosis, status) in in_full {
-        one(page, diagnosis, status);
-    }
-    if !rest.is_empty() {
-        page.heading(&format!("{} more; name one to see it in full", rest.len()));
-        let mut table = Table::new([Column::text("WORKLOAD"), Column::figure("PENDING"), Column::prose("CAUSE")]);
-        for (diagnosis, status) in rest {
-            table.row([plain(name(diagnosis)), plain(status.pending_pods), plain(&status.root_cause.message)]);
+    all.iter().take(MOST_IN_FULL).for_each(|(diagnosis, status)| one(page, diagnosis, status));
+    if all.len() > 1 {
+        let cut = if all.len() > MOST_IN_FULL {
+            format!("; the first {MOST_IN_FULL} are above, and any other can be named")
+        } else {
+            String::new()
+        };
+        page.heading(&format!("{}{cut}", count(all.len(), "workload")));
+        let titles = [
+            Column::text("WORKLOAD"),
+            Column::text("STATE").spare(1),
+            Column::figure("PENDING"),
+            Column::prose("CAUSE"),
+        ];
+        let mut table = Table::new(titles);
+        for (diagnosis, status) in &all {
+            table.row([
+                plain(name(diagnosis)),
+                state(status),
+                plain(status.pending_pods),
+                plain(&status.root_cause.message),
+            ]);
         }
         table.write(page);
     }
-    page.list("Assumed", &assumptions(diagnoses));
+    page.footnote("Assumed", &assumptions(diagnoses));
+}
+
+fn state(status: &DiagnosisStatus) -> Span {
+    paint(if status.state == State::Waiting { CAUTION } else { BAD }.bold(), status.state)
 }
 
 fn one(page: &mut Page, diagnosis: &SchedulingDiagnosis, status: &DiagnosisStatus) {
-    let tone = if status.state == State::Waiting { CAUTION } else { BAD };
     page.gap();
-    let title = paint(BOLD, name(diagnosis)) + plain(" is ") + paint(tone.bold(), status.state);
+    let title = paint(BOLD, name(diagnosis)) + plain(" is ") + state(status);
     page.paragraph(plain(""), title + plain(format!(": {}", summary(status))));
     page.gap();
     page.paragraph(label("Cause"), paint(BOLD, &status.root_cause.message));
@@ -58,17 +75,36 @@ pub(super) fn remedies(page: &mut Page, remedies: &[Remedy]) {
         if let Some(risk) = &remedy.risk {
             page.paragraph(label("") + paint(CAUTION, "Risk: "), plain(risk));
         }
-        if let Some(command) = &remedy.command {
-            // Indentation would become part of a here-document, or of a quoted text that spans lines.
-            let closes_its_quotes = |line: &str| line.matches('\'').count().is_multiple_of(2) && !line.contains("\\'");
-            let may_indent =
-                command.lines().count() == 1 || (!command.contains("<<") && command.lines().all(closes_its_quotes));
-            verbatim(page, if may_indent { label("") } else { plain("") }, command);
+        if belongs_in_git(remedy) {
+            patch(page, remedy);
+            command(page, remedy);
+        } else {
+            command(page, remedy);
+            if number == 1 || remedy.command.is_none() {
+                patch(page, remedy);
+            }
         }
-        if let Some(patch) = remedy.patch.as_ref().filter(|_| number == 1 || remedy.command.is_none()) {
-            page.line(label("") + paint(DIM, "In the manifest:"));
-            verbatim(page, label("") + plain("  "), patch);
-        }
+    }
+}
+
+/// Whether a GitOps tool would undo the command.
+pub fn belongs_in_git(remedy: &Remedy) -> bool {
+    remedy.risk.iter().chain([&remedy.summary]).any(|text| text.contains("make the edit in Git"))
+}
+
+fn command(page: &mut Page, remedy: &Remedy) {
+    let Some(command) = &remedy.command else { return };
+    // Indentation would become part of a here-document, or of a quoted text that spans lines.
+    let closes_its_quotes = |line: &str| line.matches('\'').count().is_multiple_of(2) && !line.contains("\\'");
+    let may_indent =
+        command.lines().count() == 1 || (!command.contains("<<") && command.lines().all(closes_its_quotes));
+    verbatim(page, if may_indent { label("") } else { plain("") }, command);
+}
+
+fn patch(page: &mut Page, remedy: &Remedy) {
+    if let Some(patch) = &remedy.patch {
+        page.line(label("") + paint(DIM, "In the manifest:"));
+        verbatim(page, label("") + plain("  "), patch);
     }
 }
 

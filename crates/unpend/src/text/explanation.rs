@@ -65,11 +65,12 @@ fn ruled_out(page: &mut Page, group: &NodeGroup) {
     let title = if size == 1 {
         paint(BOLD, &node.name)
     } else {
-        paint(BOLD, count(size, "node")) + plain(format!(": {}", group.some_names(4)))
+        paint(BOLD, count(size, "node"))
+            + plain(format!(": {}", group.some_names(if node.name.len() > 16 { 2 } else { 5 })))
     };
     page.gap();
     page.paragraph(paint(BAD, "✕ "), title);
-    let example = format!("On {}, for example: ", node.name);
+    let example = format!("On {}, for example:", node.name);
     if !group.is_uniform {
         page.paragraph(plain("  "), paint(DIM, example));
     }

@@ -81,6 +81,14 @@ impl Page {
         self.paragraph(plain(""), paint(BOLD, title));
     }
 
+    /// Nothing at all if there are no sentences.
+    pub fn footnote(&mut self, title: &str, sentences: &[String]) {
+        if !sentences.is_empty() {
+            self.gap();
+            self.paragraph(paint(DIM, format!("{title}: ")), paint(DIM, sentences.join(" ")));
+        }
+    }
+
     /// Nothing at all if there are no items.
     pub fn list(&mut self, title: &str, items: &[String]) {
         if !items.is_empty() {
@@ -125,7 +133,8 @@ fn plain(text: impl fmt::Display) -> Span {
 }
 
 fn paint(style: Style, text: impl fmt::Display) -> Span {
-    Span(format!("{style}{}{style:#}", plain(text)))
+    let text = plain(text);
+    if text.0.is_empty() { text } else { Span(format!("{style}{text}{style:#}")) }
 }
 
 /// Only an empty share has no cell filled, and only a whole one has all.
