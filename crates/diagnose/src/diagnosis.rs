@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use unpend_api::{Agreement, DiagnosisStatus, OtherCause, Reason, SchedulerView, State};
 use unpend_model::{Cluster, Phase, Pod, Workload};
-use unpend_sim::{admission::quota, self_check};
+use unpend_sim::{admission::quota, filter::dynamic_resources::pod_claims, self_check};
 
 use crate::{
     Blocking, Settings, Stuck, blockers, blocking,
@@ -33,7 +33,7 @@ const MOST_SHAPES: usize = 32;
 
 /// `None` while it is too early to call the workload stuck.
 pub fn diagnose(cluster: &Cluster, stuck: &Stuck, settings: &Settings) -> Option<Diagnosis> {
-    let mut shapes = shapes(&stuck.pods);
+    let mut shapes = shapes(cluster, &stuck.pods);
     let unexamined: usize = shapes.drain(MOST_SHAPES.min(shapes.len())..).map(|pods| pods.len()).sum();
     let targets = shapes.iter().map(|pods| Target::of_pod(cluster, &pods[0], pods)).collect_vec();
     let mut groups: Vec<(Case, Cause, usize)> = Vec::new();
@@ -79,11 +79,20 @@ pub fn diagnose(cluster: &Cluster, stuck: &Stuck, settings: &Settings) -> Option
 }
 
 /// Pods that the scheduler would treat alike, the largest group first.
-fn shapes(pods: &[Arc<Pod>]) -> Vec<Vec<Arc<Pod>>> {
+fn shapes(cluster: &Cluster, pods: &[Arc<Pod>]) -> Vec<Vec<Arc<Pod>>> {
     let shape = |pod: &Pod| {
-        let has_own_claims = !pod.spec.device_claims.is_empty() || !pod.volumes.is_empty();
-        let own =
-            has_own_claims.then(|| (pod.claims().map(|(_, key)| key).collect_vec(), pod.notes.device_claims.clone()));
+        let volumes = pod.claims().map(|(_, key)| key).collect_vec();
+        // Each replica has device claims of its own, but until they are allocated they are all alike.
+        let devices = pod_claims(cluster, pod).map(|found| {
+            let claim = found.map_err(|(name, _)| name)?.claim;
+            let is_settled = claim.allocation.is_some() || claim.terminating;
+            if is_settled {
+                Err(claim.key.name.clone())
+            } else {
+                Ok((claim.requests.clone(), claim.constraints.clone()))
+            }
+        });
+        let own = (volumes, devices.collect_vec());
         (pod.spec.clone(), pod.owner.clone(), own, pod.node.clone(), pod.notes.nominated_node.clone())
     };
     let mut shapes = pods.iter().cloned().into_group_map_by(|pod| shape(pod)).into_values().collect_vec();

@@ -71,6 +71,8 @@ patterns! {
     ClaimMissing, ClaimLost, ClaimInUse, NoDefaultClass, EmptyClass, UnknownClass, NoMatchingVolume, ReleasedVolume,
     StaleSelectedNode, CapacityNotPublished, CapacityTooSmall, NoAllowedTopology, ProvisionerSilent, ProvisioningFailed,
     NodeNameBypass, VolumesInDifferentZones, VolumeNodeGone,
+    DeviceClaimMissing, DeviceClassMissing, DeviceRequestBroken, NoSuchDevice, DevicesTaken, DevicesScattered,
+    DevicesElsewhere,
     RolloutDeadlock, StalePod,
     Quota, LimitRange, MissingClass, Admission,
     UnservedScheduler, SchedulerSilent, RetryDue, SchedulerDisagrees, CannotTell,

@@ -4,9 +4,13 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use unpend_model::{
-    Amounts, CsiNode, Key, Labels, Node, NodeId, Object, Operator, Pod, Requirement, Resource, Rule, Sym,
+    Amounts, CsiNode, DeviceSlice, Key, Labels, Node, NodeId, Object, Operator, Pod, Reach, Requirement, Resource,
+    Rule, Sym,
 };
-use unpend_sim::{Check, Plugin, filter::inter_pod_affinity::repellers};
+use unpend_sim::{
+    Check, Plugin,
+    filter::{dynamic_resources, inter_pod_affinity::repellers},
+};
 
 use super::{
     Stall,
@@ -21,6 +25,7 @@ use crate::{
 
 /// Kubernetes' own limit.
 const MOST_NODES: usize = 5000;
+const SAMPLED_NODES: usize = 32;
 /// No machine has more cores, or more bytes of memory, than this. A pod that wants more holds a mistake.
 const LARGEST_MACHINE: [(Resource, i64); 2] = [(Resource::Cpu, 256_000), (Resource::Memory, 4 << 40)];
 
@@ -55,6 +60,16 @@ impl Shape {
         if models.is_empty() && case.conflict.involves(labels_cure) {
             // The pool may be scaled to zero, or the zone may have lost all of its nodes.
             models = &case.passing_but_for(|check| a_fresh_node_cures(case, check) || labels_cure(check)) - &lasting;
+        }
+        if let Some(short) = case.failures.of(&Check::Devices) {
+            // Nodes of one pool are alike, so a sample finds one whose devices would do if they were free.
+            let own_devices = (&models & short)
+                .filter(|node| !case.cluster().devices.slices_of(Some(case.nodes().name(node))).is_empty());
+            let sample = case.nodes().in_order(&own_devices).step_by(own_devices.len().div_ceil(SAMPLED_NODES).max(1));
+            let equipped = sample
+                .filter(|node| dynamic_resources::copies_when_empty(case.cluster(), case.pod(), *node, 1) > 0)
+                .collect();
+            models = &(&models - short) | &equipped;
         }
         let requests = &case.pod().footprint.requests;
         let share = |node| {
@@ -114,8 +129,8 @@ impl Shape {
         let spread = case.spec().spread.iter().filter(|rule| rule.required && !is_per_node(&rule.topology_key));
         let shares =
             spread.map(|rule| case.nodes().label(&rule.topology_key).values().count()).max().unwrap_or(1).max(1);
-        let count =
-            stall.unplaced.max(1).div_ceil(shares).div_ceil(stall.copies(|resource| self.free.get(resource)).max(1));
+        let copies = stall.copies(|resource| self.free.get(resource));
+        let count = stall.unplaced.max(1).div_ceil(shares).div_ceil(self.copies_by_devices(case, copies).max(1));
         let before: usize = plan.added_nodes.iter().map(|(_, count)| count).sum();
         if before + count > MOST_NODES {
             return None;
@@ -135,6 +150,11 @@ impl Shape {
         }))
     }
 
+    /// How many pods, up to `most`, the new node's devices would serve.
+    fn copies_by_devices(&self, case: &Case, most: usize) -> usize {
+        self.model.map_or(most, |model| dynamic_resources::copies_when_empty(case.cluster(), case.pod(), model, most))
+    }
+
     fn put(&self, case: &Case, plan: &mut Plan, name: Sym) {
         // Whatever names the model itself, as the hostname label does, must name the new node.
         let own = |value: &Sym| if *value == self.node.key.name { name.clone() } else { value.clone() };
@@ -147,6 +167,11 @@ impl Shape {
         });
         if let Some(csi) = self.model.and_then(|model| case.nodes().host(model).csi.as_ref()) {
             plan.world.apply(Object::CSINode(Box::new(CsiNode { key, drivers: csi.drivers.clone() })));
+        }
+        for slice in case.cluster().devices.slices_of(Some(&self.node.key.name)) {
+            let (key, pool) = (Key::global(format!("{}{name}", slice.key)), format!("{}{name}", slice.pool).into());
+            let twin = DeviceSlice { key, pool, reach: Reach::Node(name.clone()), ..(**slice).clone() };
+            plan.world.apply(Object::ResourceSlice(Box::new(twin)));
         }
         for daemon in &self.daemons {
             let key = daemon.key.sibling(&format!("{}{name}", daemon.key.name).into());
@@ -164,6 +189,9 @@ impl Shape {
             .into_iter()
             .chain(self.grown.iter().filter(|r| **r != Resource::Pods).cloned())
             .unique();
+        let has_devices = !case.cluster().devices.slices_of(Some(&self.node.key.name)).is_empty();
+        let wants_them = has_devices && !case.spec().device_claims.is_empty();
+        let labelled = labelled + if wants_them { ", with the same devices and their driver" } else { "" };
         let sizes = words::all(shown.filter_map(|resource| size(&resource)));
         let daemons = match self.daemons.iter().map(|pod| pod.footprint.requests.cpu).sum() {
             0 => String::new(),
@@ -182,7 +210,9 @@ impl Shape {
 /// Whether the failure is the node's own, and would not be shared by an empty, healthy twin.
 fn a_fresh_node_cures(case: &Case, check: &Check) -> bool {
     match check {
-        Check::Cordon | Check::Taint | Check::HostPort | Check::Resource(_) | Check::VolumeLimit => true,
+        Check::Cordon | Check::Taint | Check::HostPort | Check::Resource(_) | Check::VolumeLimit | Check::Devices => {
+            true
+        }
         Check::Spread(index) => case.spec().spread.get(*index).is_some_and(|rule| is_per_node(&rule.topology_key)),
         Check::PodAntiAffinity(index) => {
             case.spec().terms(Rule::AntiAffinity).nth(*index).is_some_and(|term| is_per_node(&term.topology_key))

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use imbl::OrdMap;
+use smallvec::SmallVec;
 
 use super::{Store, slab::Map};
 use crate::{DeviceClaim, DeviceSlice, Key, Reach, Sym};
@@ -23,10 +24,11 @@ impl Devices {
         self.by_node.get(&node.cloned()).map_or(&[], |slices| slices)
     }
 
-    pub fn holder(&self, pool: &Sym, device: &Sym) -> Option<&Arc<DeviceClaim>> {
-        let (pool, device) = (pool.address(), device.address());
-        let ((next_pool, next_device, _), claim) = self.holders.get_next(&(pool, device, 0))?;
-        ((*next_pool, *next_device) == (pool, device)).then_some(claim)
+    /// A lookup of the claim that holds a device of `pool`, by the device's name.
+    pub fn holders_in<'a>(&'a self, pool: &Sym) -> impl Fn(&Sym) -> Option<&'a Arc<DeviceClaim>> + use<'a> {
+        let entries = self.holders.range((pool.address(), 0, 0)..).take_while(|((own, ..), _)| *own == pool.address());
+        let held: SmallVec<[_; 8]> = entries.map(|((_, device, _), claim)| (*device, claim)).collect();
+        move |device| held.binary_search_by_key(&device.address(), |(known, _)| *known).ok().map(|at| held[at].1)
     }
 
     pub(crate) fn put_slice(&mut self, slice: DeviceSlice) -> bool {

@@ -207,7 +207,7 @@ impl<'a> Search<'a> {
         if alternative.wish.admin_access {
             rivals.all(|pick| pick.claim != alternative.claim)
         } else {
-            !offer.taken && rivals.next().is_none()
+            offer.holder.is_none() && rivals.next().is_none()
         }
     }
 

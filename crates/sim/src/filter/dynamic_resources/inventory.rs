@@ -1,11 +1,11 @@
 //! The devices that each node can reach, and which of them suit a request.
 
-use std::{ptr, rc::Rc};
+use std::{ptr, rc::Rc, sync::Arc};
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use unpend_model::{Cluster, Device, DeviceSlice, DeviceWish, NodeId, NodeSet, Reach, Sym};
+use unpend_model::{Cluster, Device, DeviceClaim, DeviceSlice, DeviceWish, NodeId, NodeSet, Reach, Sym};
 
 use super::selector::{Failure, Selector};
 
@@ -32,7 +32,8 @@ pub(super) struct PoolState {
 pub(super) struct Offer<'a> {
     pub slice: &'a DeviceSlice,
     pub device: &'a Device,
-    pub taken: bool,
+    /// The claim that has taken it.
+    pub holder: Option<&'a Arc<DeviceClaim>>,
     /// The selector that gave no answer for it.
     pub failure: Option<(&'a Sym, Failure)>,
 }
@@ -75,29 +76,34 @@ impl<'a> Inventory<'a> {
     pub fn add_offers(&mut self, slice: &'a DeviceSlice, wish: &'a DeviceWish, offers: &mut Vec<Offer<'a>>) {
         let only_free = wish.count.is_some() && !wish.admin_access && slice.unmodelled.is_none();
         if matches!(slice.reach, Reach::Node(_)) {
-            return offers.extend(self.offers(slice, wish, only_free));
+            return offers.extend(self.offers(slice, &wish.class, &wish.selectors, only_free));
         }
         let key = (ptr::from_ref(slice), wish);
         if !self.shared_offers.contains_key(&key) {
-            let found = self.offers(slice, wish, only_free).collect();
+            let found = self.offers(slice, &wish.class, &wish.selectors, only_free).collect();
             self.shared_offers.insert(key, found);
         }
         offers.extend_from_slice(&self.shared_offers[&key]);
     }
 
-    /// The devices of `slice` that no selector of `wish` or of its class turns down.
+    /// The devices of `slice` that neither the class's selectors nor a request's `own` turn down.
     pub fn offers(
         &mut self,
         slice: &'a DeviceSlice,
-        wish: &'a DeviceWish,
+        class: &Sym,
+        own: &'a [Sym],
         only_free: bool,
     ) -> impl Iterator<Item = Offer<'a>> {
         let cluster = self.cluster;
-        let of_class = cluster.device_classes.named(&wish.class).map_or(&[][..], |class| &class.selectors);
+        let of_class = cluster.device_classes.named(class).map_or(&[][..], |class| &class.selectors);
         // Where we may have misread the devices, any of the class might do.
-        let own = if slice.unmodelled.is_some() { &[][..] } else { &wish.selectors };
+        let own = if slice.unmodelled.is_some() { &[][..] } else { own };
+        let holders = cluster.devices.holders_in(&slice.pool);
         slice.devices.iter().filter_map(move |device| {
-            let is_taken = || cluster.devices.holder(&slice.pool, &device.name).is_some();
+            let holder = holders(&device.name);
+            if only_free && holder.is_some() {
+                return None;
+            }
             let mut failure = None;
             for expression in of_class.iter().chain(own) {
                 let selector = self.selectors.entry(expression).or_insert_with(|| Selector::new(expression));
@@ -108,7 +114,7 @@ impl<'a> Inventory<'a> {
                 }
                 break;
             }
-            Some(Offer { slice, device, taken: is_taken(), failure }).filter(|offer| !(only_free && offer.taken))
+            Some(Offer { slice, device, holder, failure })
         })
     }
 }

@@ -13,6 +13,7 @@ use allocator::{Halt, allocate};
 pub use claims::{PodClaim, pod_claims};
 use inventory::Inventory;
 use itertools::{EitherOrBoth, Itertools};
+pub use reservation::copies_when_empty;
 pub(crate) use reservation::{is_confined, release, reserve};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;

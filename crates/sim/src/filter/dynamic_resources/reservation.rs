@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use unpend_model::{
-    Allocation, Cluster, DeviceClaim, Kind, List, NodeId, NodeSelector, NodeTerm, Operator, Owner, Pod, Reach,
+    Allocation, Cluster, DeviceClaim, Kind, List, NodeId, NodeSelector, NodeTerm, Object, Operator, Owner, Pod, Reach,
     Requirement, Shared, Sym,
 };
 
@@ -49,6 +49,28 @@ pub(crate) fn release(cluster: &Cluster, pod: &Pod) -> Vec<DeviceClaim> {
         DeviceClaim { allocation, reserved_for, ..DeviceClaim::clone(found.claim) }
     });
     released.collect()
+}
+
+/// How many pods like `pod`, up to `most`, a twin of `node` could give devices to while none of its own are taken.
+pub fn copies_when_empty(cluster: &Cluster, pod: &Pod, node: NodeId, most: usize) -> usize {
+    if pod.spec.device_claims.is_empty() {
+        return most;
+    }
+    let mut world = cluster.clone();
+    for slice in cluster.devices.slices_of(Some(cluster.nodes.name(node))) {
+        let holders = cluster.devices.holders_in(&slice.pool);
+        for claim in slice.devices.iter().filter_map(|device| holders(&device.name)) {
+            world.remove(Kind::ResourceClaim, &claim.key);
+        }
+    }
+    let fits = |number: &usize| {
+        let key = pod.key.sibling(&format!("{}~{number}", pod.key.name).into());
+        let claims = reserve(&world, &Pod { key, notes: Shared::default(), ..pod.clone() }, node);
+        let allocated = claims.iter().all(|claim| claim.allocation.is_some());
+        claims.into_iter().for_each(|claim| _ = world.apply(Object::ResourceClaim(Box::new(claim))));
+        allocated
+    };
+    (0..most).take_while(fits).count()
 }
 
 /// Whether storing `claim` would take or free no devices but those that `node` alone can reach.

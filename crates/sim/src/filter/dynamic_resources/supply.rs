@@ -2,9 +2,8 @@
 
 use std::{ptr, sync::Arc};
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use unpend_model::{Cluster, DeviceClaim, DeviceWish, List, NodeId, NodeSet};
+use unpend_model::{Cluster, DeviceClaim, DeviceWish, NodeId, NodeSet};
 
 use super::inventory::Inventory;
 
@@ -24,25 +23,25 @@ pub struct Supply<'a> {
     pub enough: NodeSet,
 }
 
-pub fn supply<'a>(cluster: &'a Cluster, wish: &DeviceWish, among: &NodeSet) -> Supply<'a> {
-    let whole_class = DeviceWish { selectors: List::default(), ..wish.clone() };
+pub fn supply<'a>(cluster: &'a Cluster, wish: &'a DeviceWish, among: &NodeSet) -> Supply<'a> {
     let (mut inventory, mut supply) = (Inventory::new(cluster), Supply::default());
     let mut by_slice = FxHashMap::default();
     for node in cluster.nodes.in_order(among) {
         let (mut matching, mut taken) = (0, 0);
         for slice in inventory.slices(node).0 {
             let (here, held) = *by_slice.entry(ptr::from_ref(slice)).or_insert_with(|| {
-                let offers = inventory.offers(slice, wish, false).filter(|offer| offer.failure.is_none()).collect_vec();
-                let held = offers.iter().filter(|offer| offer.taken && !wish.admin_access);
-                let before = supply.taken.len();
-                supply.taken.extend(held.filter_map(|offer| cluster.devices.holder(&slice.pool, &offer.device.name)));
-                supply.matching += offers.len();
-                supply.of_class += if wish.selectors.is_empty() {
-                    offers.len()
-                } else {
-                    inventory.offers(slice, &whole_class, false).count()
-                };
-                (offers.len(), supply.taken.len() - before)
+                let (mut here, before) = (0, supply.taken.len());
+                for offer in
+                    inventory.offers(slice, &wish.class, &wish.selectors, false).filter(|offer| offer.failure.is_none())
+                {
+                    here += 1;
+                    supply.taken.extend(offer.holder.filter(|_| !wish.admin_access));
+                }
+                supply.matching += here;
+                let is_whole = wish.selectors.is_empty() || here == slice.devices.len();
+                supply.of_class +=
+                    if is_whole { here } else { inventory.offers(slice, &wish.class, &[], false).count() };
+                (here, supply.taken.len() - before)
             });
             matching += here;
             taken += held;

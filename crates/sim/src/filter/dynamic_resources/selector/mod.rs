@@ -15,6 +15,8 @@ use variable::Reads;
 pub(super) struct Selector<'a> {
     program: Result<Arc<IdedExpr>, Failure>,
     by_make: FxHashMap<(&'a Sym, &'a List<DeviceField>), Answers<'a>>,
+    /// The next device is nearly always like the last.
+    last: Option<(&'a Sym, &'a Device, Reads, bool)>,
 }
 
 /// For devices with one driver and the same fields. A unique field, such as a serial number, is seldom read.
@@ -35,21 +37,29 @@ pub(super) enum Failure {
 
 impl<'a> Selector<'a> {
     pub fn new(expression: &Sym) -> Self {
-        Self { program: compiled(expression), by_make: FxHashMap::default() }
+        Self { program: compiled(expression), by_make: FxHashMap::default(), last: None }
     }
 
     pub fn matches(&mut self, driver: &'a Sym, device: &'a Device) -> Result<bool, Failure> {
+        if let Some((last_driver, last, read, answer)) = self.last
+            && (last_driver, &last.fields) == (driver, &device.fields)
+            && read.select(last).eq(read.select(device))
+        {
+            return Ok(answer);
+        }
         let program = self.program.as_ref().map_err(Failure::clone)?;
         let answers = self.by_make.entry((driver, &device.fields)).or_default();
-        if let Some(answer) = answers.by_values.get(&answers.read.select(device)) {
-            return answer.clone();
-        }
-        let (answer, read) = evaluate(program, driver, device);
-        if answers.read.extend(read) {
-            answers.by_values.clear();
-        }
-        answers.by_values.insert(answers.read.select(device), answer.clone());
-        answer
+        let known = answers.by_values.get(&answers.read.select(device).collect::<SmallVec<_>>()).cloned();
+        let answer = known.unwrap_or_else(|| {
+            let (answer, read) = evaluate(program, driver, device);
+            if answers.read.extend(read) {
+                answers.by_values.clear();
+            }
+            answers.by_values.insert(answers.read.select(device).collect(), answer.clone());
+            answer
+        })?;
+        self.last = Some((driver, device, answers.read, answer));
+        Ok(answer)
     }
 }
 

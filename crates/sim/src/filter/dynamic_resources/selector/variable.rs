@@ -17,7 +17,6 @@ use cel::{
     },
 };
 use itertools::Itertools;
-use smallvec::SmallVec;
 use unpend_model::{Device, DeviceValue};
 
 use super::library;
@@ -65,14 +64,9 @@ impl Reads {
         self.0 != before
     }
 
-    pub fn select(self, device: &Device) -> SmallVec<[&DeviceValue; 4]> {
-        device
-            .values
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| self.0 & Self::bit(*at) != 0)
-            .map(|(_, value)| value)
-            .collect()
+    pub fn select(self, device: &Device) -> impl Iterator<Item = &DeviceValue> {
+        let values = if self.0 == 0 { &[][..] } else { &device.values };
+        values.iter().enumerate().filter(move |(at, _)| self.0 & Self::bit(*at) != 0).map(|(_, value)| value)
     }
 }
 
