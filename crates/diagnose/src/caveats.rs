@@ -5,6 +5,25 @@ use unpend_sim::Unknown;
 
 use crate::Settings;
 
+/// What a what-if has to say beside its findings, in whole sentences.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Caveats {
+    /// Harm that leaves no pod Pending at once.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// With any of these, finding nothing is no proof that all is well.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unknowns: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+impl Caveats {
+    pub fn by_title(&self) -> [(&'static str, &[String]); 3] {
+        [("Warnings", &self.warnings), ("Not known", &self.unknowns), ("Notes", &self.notes)]
+    }
+}
+
 /// The versions whose scheduler we have been measured against.
 const MODELLED: std::ops::RangeInclusive<u16> = 31..=34;
 

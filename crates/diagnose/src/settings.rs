@@ -5,6 +5,8 @@ use std::{sync::Arc, time::Instant};
 use unpend_model::Time;
 use unpend_sim::SchedulerConfig;
 
+use crate::Outage;
+
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     /// `None` for a saved cluster, whose answers must not change as the file ages.
@@ -13,6 +15,8 @@ pub struct Settings {
     pub scheduler: Arc<SchedulerConfig>,
     /// The search for remedies stops here, and the answer says that it did.
     pub deadline: Option<Instant>,
+    /// What a what-if has taken out of service. A fix that brings it back answers another question.
+    pub outage: Arc<Outage>,
 }
 
 /// Who will read the answer.

@@ -74,6 +74,11 @@ fn entry<'a>(
 }
 
 impl Stuck {
+    /// "Deployment shop/web".
+    pub(crate) fn title(&self) -> String {
+        format!("{} {}/{}", self.workload.kind, self.namespace, self.workload.name)
+    }
+
     fn complete(&mut self) {
         self.pods.sort_by(|a, b| a.key.name.cmp(&b.key.name));
         self.pods.dedup_by(|a, b| a.key == b.key);

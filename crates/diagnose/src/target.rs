@@ -76,6 +76,7 @@ impl Target {
             form: match (top.known_kind(), maker.kind) {
                 (None, _) => Form::Foreign,
                 (_, Kind::Job | Kind::CronJob) => Form::Job,
+                (_, Kind::Pod) => Form::BarePod,
                 _ => Form::Template,
             },
             manager: cluster.workload(&maker.key.namespace, &top).and_then(|top| top.manager),
@@ -138,7 +139,7 @@ impl Target {
     }
 
     /// Whatever a webhook did to the sample, it is taken to do to the next pod too.
-    fn inject(&self, mut pod: Pod) -> Pod {
+    pub fn inject(&self, mut pod: Pod) -> Pod {
         let Some(sample) = self.sample.as_ref().filter(|sample| sample.spec != self.expected.spec) else { return pod };
         let (real, expected, mut spec) = (&sample.spec, &self.expected.spec, (*pod.spec).clone());
         spec.containers = spec.containers.edited(|all| {
@@ -172,9 +173,10 @@ impl Target {
         pod
     }
 
-    /// A LimitRange only fills gaps, so figures that it has since stopped giving are no one's override.
+    /// A LimitRange only fills gaps, so figures that it has since stopped giving are no one's override. Nor
+    /// is a gap that it has since begun to fill.
     fn overrides_requests(sample: &Pod, expected: &Container, real: &Container) -> bool {
-        expected.requests != real.requests
+        real.requests.iter().any(|(resource, amount)| expected.requests.get(resource) != Some(amount))
             && (sample.notes.limit_ranger.is_none() || sample.notes.vertical_autoscaler.is_some())
     }
 }
@@ -193,7 +195,8 @@ where
     own.iter().chain(added).cloned().collect()
 }
 
-fn stand_in(pod: &Pod, replicas: usize) -> Workload {
+/// A workload whose template is the pod.
+pub fn stand_in(pod: &Pod, replicas: usize) -> Workload {
     Workload {
         kind: Kind::Pod,
         key: pod.key.clone(),
@@ -214,6 +217,7 @@ fn stand_in(pod: &Pod, replicas: usize) -> Workload {
         strategy: Strategy::Recreate,
         claim_templates: List::default(),
         first_ordinal: 0,
+        starts_all_at_once: false,
         halted: false,
         revision: 0,
         update_revision: None,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use unpend_model::{Cluster, DeviceClaim, Key, NodeId, NodeSet, Object, Phase, Pod, Rule, Shared};
+use unpend_model::{Cluster, DeviceClaim, Key, NodeId, NodeSet, Object, Phase, Pod, Rule, Shared, Sym};
 
 use crate::{
     Attempt, Check, Profile, SchedulerConfig, Unknown,
@@ -24,6 +24,11 @@ pub struct Placer<'a> {
     promising: NodeSet,
     only_counting: bool,
     preempts: bool,
+    /// Schedulers that do not run, so that their pods are never placed.
+    pub unserved: Vec<Sym>,
+    /// How many pods have been given a node so far, and how many have left one.
+    pub arrivals: usize,
+    pub departures: usize,
     /// The victims of every preemption so far.
     pub evicted: Vec<Arc<Pod>>,
     /// What made any placement so far unsure.
@@ -45,6 +50,9 @@ impl<'a> Placer<'a> {
             promising: NodeSet::default(),
             only_counting: false,
             preempts: true,
+            unserved: Vec::new(),
+            arrivals: 0,
+            departures: 0,
             evicted: Vec::new(),
             unknowns: Vec::new(),
         }
@@ -106,6 +114,7 @@ impl<'a> Placer<'a> {
         let node = pod.node.as_ref().and_then(|name| self.cluster().nodes.id(name));
         if let Some(node) = node {
             self.promising.insert(node);
+            self.departures += 1;
         }
         self.change_devices(dynamic_resources::release(self.cluster(), &pod), node);
         Some(pod)
@@ -123,7 +132,7 @@ impl<'a> Placer<'a> {
         if let Some(name) = &pod.node {
             return self.cluster().nodes.id(name);
         }
-        if !pod.spec.gates.is_empty() {
+        if !pod.spec.gates.is_empty() || pod.spec.scheduler.as_ref().is_some_and(|name| self.unserved.contains(name)) {
             return None;
         }
         let profile = self.config.profile_for(&pod.spec);
@@ -137,6 +146,7 @@ impl<'a> Placer<'a> {
             placed.notes = Shared::new(notes);
         }
         self.put(placed);
+        self.arrivals += 1;
         Some(node)
     }
 

@@ -33,6 +33,8 @@ pub enum Command {
     Explain(command::explain::Args),
     /// What is allocatable, requested, limited, used and free, by zone and node?
     Capacity(command::capacity::Args),
+    /// What would be stuck after this change?
+    Check(command::check::Args),
     /// Write what a diagnosis needs, and nothing else, to standard output, for --from
     Snapshot,
     /// Run the operator, which keeps a SchedulingDiagnosis for each stuck workload

@@ -6,7 +6,6 @@ mod html;
 mod input;
 mod node_groups;
 mod output;
-mod parallel;
 mod report;
 mod scope;
 mod selector;
@@ -16,6 +15,7 @@ mod text;
 use std::{io::Write, process::ExitCode};
 
 use anyhow::Result;
+use unpend_diagnose::parallel;
 
 use crate::args::{Cli, Command};
 
@@ -34,6 +34,7 @@ fn run(Cli { command, diagnose, common }: Cli) -> Result<Outcome> {
         Command::Diagnose(args) => command::diagnose::run(&args, &common),
         Command::Explain(args) => command::explain::run(&args, &common),
         Command::Capacity(args) => command::capacity::run(&args, &common),
+        Command::Check(args) => command::check::run(&args, &common),
         Command::Snapshot => command::snapshot::run(&common),
         Command::Controller(args) => command::controller::run(&args, &common),
         Command::Completions { shell } => command::completions::run(shell),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 use unpend_api::{DiagnosisStatus, SchedulingDiagnosis, WorkloadRef};
-use unpend_diagnose::{Settings, explain};
+use unpend_diagnose::{Caveats, Settings, explain};
 use unpend_model::{Cluster, Owner, Pod, Sym};
 
 use crate::{
@@ -36,6 +36,8 @@ struct List {
     items: Vec<SchedulingDiagnosis>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     not_started: Vec<NotStarted>,
+    #[serde(flatten)]
+    caveats: Caveats,
 }
 
 #[derive(Serialize)]
@@ -49,7 +51,13 @@ impl<'a> Report<'a> {
     const MOST_GRIDS: usize = 50;
 
     pub fn new(title: &'static str) -> Self {
-        let list = List { api_version: "v1", kind: "List", items: Vec::new(), not_started: Vec::new() };
+        let list = List {
+            api_version: "v1",
+            kind: "List",
+            items: Vec::new(),
+            not_started: Vec::new(),
+            caveats: Caveats::default(),
+        };
         Self { title, list, samples: Vec::new(), remarks: Vec::new() }
     }
 
@@ -68,6 +76,10 @@ impl<'a> Report<'a> {
     /// For a pod that has a node but is still Pending.
     pub fn add_not_started(&mut self, pod: &Pod, message: String) {
         self.list.not_started.push(NotStarted { pod: pod.key.to_string(), message });
+    }
+
+    pub fn qualify(&mut self, caveats: Caveats) {
+        self.list.caveats = caveats;
     }
 
     pub fn is_empty(&self) -> bool {
@@ -90,12 +102,13 @@ impl<'a> Report<'a> {
         let as_text = |page: &mut text::Page| {
             remarks.iter().for_each(|remark| page.say(remark));
             text::diagnosis::write(page, &list.items);
+            page.caveats(&list.caveats);
         };
         let as_html = || {
             let grids = parallel::map(&samples[..samples.len().min(Self::MOST_GRIDS)], |sample| {
                 sample.map_or(Vec::new(), |(cluster, pod)| NodeGroup::for_grid(&explain(cluster, pod, settings).nodes))
             });
-            html::diagnosis::page(title, &list.items, &grids, &remarks)
+            html::diagnosis::page(title, &list.items, &grids, &remarks, &list.caveats)
         };
         output::print(common.output, list, as_text, as_html)?;
         Ok(Outcome::found_if(!self.is_empty()))

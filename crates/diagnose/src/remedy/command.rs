@@ -33,7 +33,15 @@ pub fn remedy(target: &Target, settings: &Settings, plan: &Plan, trial: &Trial) 
     });
     let summary = summaries.format(", and ").to_string();
     let risks = plan.steps.iter().filter_map(|step| step.risk.clone()).chain(evictions(target, settings, plan, trial));
-    let risk = edit.undone.iter().cloned().chain(risks).chain(edit.risk).unique().join(" ");
+    let risk = edit
+        .undone
+        .iter()
+        .filter(|undone| !undone.is_empty())
+        .cloned()
+        .chain(risks)
+        .chain(edit.risk)
+        .unique()
+        .join(" ");
     let manifests = plan.steps.iter().filter_map(|step| step.manifest.as_ref()).chain(&edit.manifest);
     Remedy {
         summary: format!("{}{summary}{}.", if edit.undone.is_some() { "In Git: " } else { "" }, edit.ending),
@@ -82,6 +90,11 @@ impl Edit {
         edit.changes_pods = draft.template != target.workload.template;
         edit.undone = target.manager.map(|manager| {
             let (tool, when) = match manager {
+                Manager::Manifest => {
+                    // There is nothing in the cluster to patch, or to create again.
+                    (edit.is_manual, edit.ending, edit.risk) = (true, String::new(), None);
+                    return String::new();
+                }
                 Manager::ArgoCd => ("Argo CD", "sync"),
                 Manager::Flux => ("Flux", "reconciliation"),
                 Manager::Helm => ("Helm", "upgrade"),

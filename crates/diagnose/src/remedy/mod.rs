@@ -133,6 +133,7 @@ pub fn search(target: &Target, settings: &Settings, mut plans: Vec<Plan>) -> Fou
     // The work is bounded by a count and not by a clock, so that the same cluster always gets the same answer.
     let most_trials = if plans.first().is_some_and(|plan| plan.world.nodes.all().len() > 500) { 24 } else { 120 };
     for length in 1..=LONGEST_PLAN {
+        plans.retain(|plan| settings.outage.lasts_in(&plan.world));
         plans.sort_by_key(Plan::harm);
         let mut stalled = Vec::new();
         for plan in plans {

@@ -69,6 +69,8 @@ pub enum Manager {
     ArgoCd,
     Flux,
     Helm,
+    /// A manifest that `check` was given, and that has yet to be applied.
+    Manifest,
 }
 
 #[derive(Clone, Debug, PartialEq)]

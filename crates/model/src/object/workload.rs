@@ -22,6 +22,8 @@ pub struct Workload {
     pub strategy: Strategy,
     pub claim_templates: List<Claim>,
     pub first_ordinal: i32,
+    /// A StatefulSet's `podManagementPolicy: Parallel`.
+    pub starts_all_at_once: bool,
     /// A paused Deployment, or a suspended or finished Job.
     pub halted: bool,
     /// The revision number of a Deployment's ReplicaSet, or of a DaemonSet's template.

@@ -58,6 +58,23 @@ impl<'a> Rollout<'a> {
     }
 
     pub fn play(self, placer: &mut Placer) -> Outcome {
+        self.run(placer).outcome
+    }
+
+    /// [`Self::play`], which also creates the pods for which it lets one stuck pod speak.
+    pub fn play_in_full(self, placer: &mut Placer) -> Outcome {
+        let mut run = self.run(placer);
+        let workload = run.rollout.workload;
+        if run.outcome.stuck.is_some() && !matches!(workload.kind, Kind::StatefulSet | Kind::DaemonSet) {
+            let is_current = is_current(run.placer.cluster(), workload);
+            let waiting =
+                active_pods(run.placer.cluster(), workload).filter(|pod| pod.node.is_none() && is_current(pod));
+            let _refused = (waiting.count()..run.outcome.unplaced).find(|_| run.create(|_, _| {}).is_none());
+        }
+        run.outcome
+    }
+
+    fn run<'b, 'c>(self, placer: &'b mut Placer<'c>) -> Run<'a, 'b, 'c> {
         let workload = self.workload;
         let mut leaving = placer.cluster().pods_under(&workload.key.namespace, &workload.as_owner());
         leaving.retain(|pod| pod.terminating.is_some());
@@ -73,7 +90,7 @@ impl<'a> Rollout<'a> {
             }
             (_, strategy) => deployment::top_up(&mut run, strategy == Strategy::Recreate),
         }
-        run.outcome
+        run
     }
 }
 

@@ -20,11 +20,20 @@ pub fn play(run: &mut Run) {
     }
 
     // A pending pod is never replaced, even when its template has been fixed.
-    let filled = ordinals.clone().all(|ordinal| match current.get(&ordinal).or(old.get(&ordinal)) {
-        Some(pod) if run.exists(pod) => pod.node.is_some() || run.place(pod),
-        _ => start(run, ordinal),
-    });
-    let updated = filled
+    let (mut unplaced, mut stuck) = (0, None);
+    for ordinal in ordinals.clone() {
+        let is_up = match current.get(&ordinal).or(old.get(&ordinal)) {
+            Some(pod) if run.exists(pod) => pod.node.is_some() || run.place(pod),
+            _ => start(run, ordinal),
+        };
+        unplaced += usize::from(!is_up);
+        stuck = stuck.or(run.outcome.stuck.take());
+        if !is_up && (!workload.starts_all_at_once || run.outcome.refusal.is_some()) {
+            break;
+        }
+    }
+    run.outcome.stuck = stuck;
+    let updated = unplaced == 0
         && match workload.strategy {
             Strategy::Ordered { partition } => {
                 let due = |ordinal: &i64| ordinals.contains(ordinal) && ordinal - first >= partition.into();
@@ -35,7 +44,7 @@ pub fn play(run: &mut Run) {
             }
             _ => true,
         };
-    run.outcome.unplaced = usize::from(!updated);
+    run.outcome.unplaced = unplaced.max(usize::from(!updated));
 }
 
 fn start(run: &mut Run, ordinal: i64) -> bool {

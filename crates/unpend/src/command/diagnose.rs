@@ -96,7 +96,7 @@ fn holding(cluster: &Cluster, mut stuck: Vec<Stuck>, pods: &[&Arc<Pod>]) -> Vec<
 }
 
 /// Where a workload's pods are stuck for different causes, the answer is about those that were `named`.
-fn diagnose_all(
+pub(super) fn diagnose_all(
     cluster: &Cluster,
     stuck: &[Stuck],
     named: Option<&[&Arc<Pod>]>,

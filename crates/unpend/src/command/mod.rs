@@ -1,6 +1,7 @@
 //! One module for each command.
 
 pub mod capacity;
+pub mod check;
 pub mod completions;
 pub mod controller;
 pub mod diagnose;

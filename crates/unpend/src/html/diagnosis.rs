@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 use unpend_api::{DiagnosisStatus, Remedy, SchedulingDiagnosis, State, Zone};
+use unpend_diagnose::Caveats;
 
 use super::{bar, document, grid, list, prose};
 use crate::{
@@ -16,7 +17,13 @@ use crate::{
 };
 
 /// `grids` are those of the first diagnoses, in their order. `remarks` stand in when there is nothing else to say.
-pub fn page(title: &str, diagnoses: &[SchedulingDiagnosis], grids: &[Vec<NodeGroup>], remarks: &[String]) -> Markup {
+pub fn page(
+    title: &str,
+    diagnoses: &[SchedulingDiagnosis],
+    grids: &[Vec<NodeGroup>],
+    remarks: &[String],
+    caveats: &Caveats,
+) -> Markup {
     let all = with_status(diagnoses);
     let body = html! {
         @if !remarks.is_empty() { section { @for remark in remarks { p { (prose(remark)) } } } }
@@ -37,6 +44,7 @@ pub fn page(title: &str, diagnoses: &[SchedulingDiagnosis], grids: &[Vec<NodeGro
                 (one(status, grids.get(number).map_or(&[], Vec::as_slice)))
             }
         }
+        (super::caveats(caveats))
         @let assumed = assumptions(diagnoses);
         @if !assumed.is_empty() { section.muted { (list("Assumed", &assumed)) } }
     };

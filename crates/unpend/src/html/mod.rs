@@ -5,6 +5,7 @@ pub mod diagnosis;
 mod grid;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
+use unpend_diagnose::Caveats;
 
 fn document(title: &str, summary: &str, body: Markup) -> Markup {
     html! {
@@ -35,6 +36,10 @@ fn bar(share: f64, tone: &str, mark: Option<f64>) -> Markup {
             @if let Some(mark) = mark { b style={ "left:" (length(mark)) } {} }
         }
     }
+}
+
+fn caveats(caveats: &Caveats) -> Markup {
+    html! { @for (title, items) in caveats.by_title() { @if !items.is_empty() { section { (list(title, items)) } } } }
 }
 
 /// Nothing at all if there are no items.

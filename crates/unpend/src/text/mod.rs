@@ -9,6 +9,7 @@ use std::{fmt, io, ops};
 
 use anstyle::{AnsiColor, Style};
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm, core::display_width};
+use unpend_diagnose::Caveats;
 
 use self::table::{Column, Table};
 
@@ -87,6 +88,10 @@ impl Page {
             self.gap();
             self.paragraph(paint(DIM, format!("{title}: ")), paint(DIM, sentences.join(" ")));
         }
+    }
+
+    pub fn caveats(&mut self, caveats: &Caveats) {
+        caveats.by_title().into_iter().for_each(|(title, items)| self.list(title, items));
     }
 
     /// Nothing at all if there are no items.
