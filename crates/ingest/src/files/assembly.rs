@@ -56,7 +56,9 @@ impl<'a> Assembly<'a> {
             }
         }
         let is_usable = |kind: &Kind| matches!(kind, Kind::Node | Kind::Pod) || Kind::WORKLOADS.contains(kind);
-        if self.snapshots.is_empty() && !self.kinds.iter().any(is_usable) {
+        // Every cluster has these, so a dump of everything has them even if the cluster is otherwise empty.
+        let is_empty_cluster = [Kind::Namespace, Kind::PriorityClass].iter().all(|kind| self.kinds.contains(kind));
+        if self.snapshots.is_empty() && !is_empty_cluster && !self.kinds.iter().any(is_usable) {
             return Err(Fault::from(Problem::NothingUsable).in_file(&self.file));
         }
         let mut coverage = Coverage::clone(&self.cluster.coverage);
