@@ -1,8 +1,11 @@
 //! The commands and their flags.
 
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
 
-use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, error::ErrorKind};
 use unpend_live::Access;
 use unpend_model::LabelSelector;
 use unpend_sim::SchedulerConfig;
@@ -84,8 +87,14 @@ impl Cli {
     pub fn read() -> Self {
         let program = std::env::args_os().next().unwrap_or_default();
         let is_plugin = Path::new(&program).file_stem().is_some_and(|name| name == "kubectl-unpend");
-        let matches = Self::command().bin_name(if is_plugin { "kubectl unpend" } else { "unpend" }).get_matches();
-        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+        let mut command = Self::command().bin_name(if is_plugin { "kubectl unpend" } else { "unpend" });
+        let cli = Self::from_arg_matches(&command.get_matches_mut()).unwrap_or_else(|error| error.exit());
+        // Of a global flag on both sides of the command, clap keeps only what follows it.
+        let is_from = |word: &OsString| word == "--from" || word.as_encoded_bytes().starts_with(b"--from=");
+        if std::env::args_os().filter(is_from).count() > cli.common.from.len() {
+            command.error(ErrorKind::ArgumentConflict, "give every --from after the command").exit();
+        }
+        cli
     }
 }
 

@@ -5,6 +5,7 @@ mod differential;
 mod harness;
 mod predictions;
 mod remedies;
+mod saved;
 
 use unpend_e2e::Unpend;
 

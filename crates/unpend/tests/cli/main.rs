@@ -65,6 +65,7 @@ fn a_question_without_an_answer_exits_2_and_names_the_cause() {
         ("explain -o html", "no HTML form"),
         ("capacity -l pool=none", "no node has the labels"),
         ("--from missing.json", "missing.json: cannot be read"),
+        ("--from cluster.yaml capacity", "every --from after the command"),
         ("--scheduler-config missing.yaml", "missing.yaml"),
     ];
     for (args, cause) in cases {

@@ -77,6 +77,11 @@ pub(super) fn read(text: &mut dyn BufRead, sink: &mut Sink) -> Result<(), Fault>
             if let ("Name", Some(name)) = (heading, value.split_whitespace().next()) {
                 current.replace(Described::new(name, place)).map_or(Ok(()), |node| node.pass_on(sink))?;
             }
+            // Its figures would otherwise be lost, or replace those of the node before.
+            if heading == "Allocatable" && current.as_ref().is_none_or(|it| !it.node.status.allocatable.is_empty()) {
+                let cause = "its `Name:` line is missing; paste each node from that line on".into();
+                return Err(Problem::Object { object: "this node".into(), cause }.at(place));
+            }
             if let Some(next) = Section::under(heading) {
                 (section, text) = (next, value.trim());
             }
@@ -84,13 +89,8 @@ pub(super) fn read(text: &mut dyn BufRead, sink: &mut Sink) -> Result<(), Fault>
                 described.node.spec.unschedulable = value.trim() == "true";
             }
         }
-        match &mut current {
-            Some(node) => node.take(section, text).map_err(|cause| node.problem(cause).at(place))?,
-            None if section == Section::Allocatable => {
-                let cause = "its `Name:` line is missing; paste each node from that line on".into();
-                return Err(Problem::Object { object: "this node".into(), cause }.at(place));
-            }
-            None => {}
+        if let Some(node) = &mut current {
+            node.take(section, text).map_err(|cause| node.problem(cause).at(place))?;
         }
     }
     current.map_or(Ok(()), |node| node.pass_on(sink))
@@ -172,7 +172,11 @@ impl Described {
             (Section::Totals, [a, b, c, d]) if self.totals.is_none() => {
                 self.totals = Figures::of_cpu_and_memory([a, b, c, d])
             }
-            (Section::Totals, [name, request, limit]) if is_resource(name) && request.starts_with(char::is_numeric) => {
+            (Section::Totals, [name, request, limit])
+                if is_resource(name)
+                    && (line.contains("%)")
+                        || request.parse::<Quantity>().is_ok() && limit.parse::<Quantity>().is_ok()) =>
+            {
                 let totals = self.totals.get_or_insert_default();
                 totals.requests.set(&Resource::from(*name), quantity(name, request)?);
                 totals.limits.set(&Resource::from(*name), quantity(name, limit)?);

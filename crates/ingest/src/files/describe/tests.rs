@@ -27,6 +27,7 @@ fn a_forum_post_without_tables_or_alignment_gives_the_same_totals() {
     let lines = SAMPLE.lines().filter(|line| !line.contains("addon-"));
     let flat = String::from_iter(lines.map(|line| Vec::from_iter(line.split_whitespace()).join(" ") + "\r\n"));
     let second = flat
+        .replace("Events: <none>", "memory 40% used")
         .replace("small", "other")
         .replace("Taints: <none>", "Taints: gpu=yes:NoSchedule\nold:NoExecute")
         .replace("Unschedulable: false", "Unschedulable: true")
@@ -43,6 +44,12 @@ fn a_forum_post_without_tables_or_alignment_gives_the_same_totals() {
 fn a_bad_figure_is_an_error_with_its_line() {
     let error = cluster_from_text(&SAMPLE.replace("1514592Ki", "1.5GB")).err().unwrap().to_string();
     assert!(error.starts_with("the text, line 20: Node small: memory: \"1.5GB\""), "{error}");
+}
+
+#[test]
+fn a_node_that_lost_its_name_does_not_replace_the_one_before() {
+    let error = cluster_from_text(&format!("{SAMPLE}{}", SAMPLE.split_once('\n').unwrap().1)).err().unwrap();
+    assert!(error.to_string().contains("`Name:` line is missing"), "{error}");
 }
 
 proptest! {
