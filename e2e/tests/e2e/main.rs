@@ -3,6 +3,7 @@
 mod cases;
 mod differential;
 mod harness;
+mod operator;
 mod predictions;
 mod remedies;
 mod saved;

@@ -133,7 +133,10 @@ impl Tracker {
         let due = self.entries.values().filter_map(|entry| Some((entry.urgency(changes, now)?, entry)));
         let mut due = due.collect_vec();
         // New ones go largest first, and namespaces take turns among equals, so that a flood in one starves no other.
-        due.sort_unstable_by_key(|(_, entry)| (Reverse(entry.finding.pods), Reverse(entry.changed_at)));
+        // The caps choose in this order too, so the diagnoses that will be stored come first.
+        due.sort_unstable_by_key(|&(_, Entry { finding, .. })| {
+            (Reverse(finding.pods), &finding.workload.kind, &finding.workload.name)
+        });
         let mut turns: FxHashMap<&Sym, usize> = FxHashMap::default();
         due.sort_by_cached_key(|(urgency, entry)| {
             let turn = turns.entry(&entry.stuck.namespace).or_default();
