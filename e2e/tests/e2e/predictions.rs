@@ -159,7 +159,7 @@ async fn audit_explains_a_pile_up_and_its_fix_spreads_the_pods() -> Result<()> {
 
     // A bare pod's scheduling fields cannot be changed, so the edit goes into its manifest.
     let edit = finding["remedies"][0]["patch"].as_str().with_context(|| format!("no edit in {finding:#}"))?;
-    let edit = objects::parse(edit)?.first().context("the edit is empty")?.to_string();
+    let edit = json!({"spec": objects::parse(edit)?.first().context("the edit is empty")?["spec"]}).to_string();
     let file = cluster.dir().join("runners.json");
     std::fs::write(&file, objects::list(runners).to_string())?;
     let args = ["patch", "--local", "-o", "yaml", "-f", &file.to_string_lossy(), "-p", &edit];
