@@ -27,7 +27,9 @@ pub fn remedy(target: &Target, settings: &Settings, plan: &Plan, trial: &Trial) 
     }
     let is_manual = edit.is_manual || plan.steps.iter().any(|step| step.is_manual) || commands.is_empty();
 
-    let summaries = plan.steps.iter().enumerate().map(|(index, step)| match index {
+    // New nodes come last, or pods that the other steps have yet to change would take them.
+    let in_order = plan.steps.iter().sorted_by_key(|step| step.is_manual);
+    let summaries = in_order.enumerate().map(|(index, step)| match index {
         0 => step.summary.clone(),
         _ => step.summary[..1].to_lowercase() + &step.summary[1..],
     });
@@ -40,17 +42,20 @@ pub fn remedy(target: &Target, settings: &Settings, plan: &Plan, trial: &Trial) 
         .cloned()
         .chain(risks)
         .chain(edit.risk)
+        .chain(trial.idles_after_evicting.then(|| IDLES.to_owned()))
         .unique()
         .join(" ");
     let manifests = plan.steps.iter().filter_map(|step| step.manifest.as_ref()).chain(&edit.manifest);
     Remedy {
         summary: format!("{}{summary}{}.", if edit.undone.is_some() { "In Git: " } else { "" }, edit.ending),
-        verified: trial.unknowns.is_empty(),
+        verified: trial.unknowns.is_empty() && !trial.idles_after_evicting,
         risk: Some(risk).filter(|risk| !risk.is_empty()),
         command: (!is_manual).then(|| commands.join(" &&\n")),
         patch: yaml(manifests),
     }
 }
+
+const IDLES: &str = "The scheduler overlooks the going of a pod whose anti-affinity was in the way, so each pod may wait five more minutes.";
 
 /// The change from a workload to its draft.
 #[derive(Default)]

@@ -26,6 +26,8 @@ pub struct Trial {
     pub deleted: Vec<Arc<Pod>>,
     /// A new pod waited for old ones whose anti-affinity alone repels it. The scheduler overlooks their going.
     pub needs_nudging: bool,
+    /// The same holds for a pod that it evicted. Nudging is no cure there: the victim would come back first.
+    pub idles_after_evicting: bool,
     waited: bool,
 }
 
@@ -69,18 +71,18 @@ impl Trial {
                 rollout.current.extract_if(.., is_stuck).chain(rollout.old.extract_if(.., is_stuck)).collect_vec();
             deleted.iter().for_each(|pod| drop(placer.delete(&pod.key)));
         }
-        let mut needs_nudging = false;
-        if let Ok(new) = &rollout.prototype {
-            let repels = |by: &Pod, whom: &Pod| {
-                by.spec
-                    .terms(Rule::AntiAffinity)
-                    .any(|term| selects(&plan.world, term, &by.key.namespace, &whom.key.namespace, &whom.labels))
-            };
-            needs_nudging = rollout.old.iter().any(|old| repels(old, new) && !repels(new, old));
-            if order == Order::LeastHelpfulFirst {
-                let attempt = Attempt::new(&plan.world, new, settings.scheduler.profile_for(&new.spec));
-                rollout.old.sort_by_cached_key(|old| frees_its_node(&attempt, old));
-            }
+        let repels = |by: &Pod, whom: &Pod| {
+            by.spec
+                .terms(Rule::AntiAffinity)
+                .any(|term| selects(&plan.world, term, &by.key.namespace, &whom.key.namespace, &whom.labels))
+        };
+        let prototype = rollout.prototype.as_ref().ok().cloned();
+        let is_overlooked =
+            |gone: &Arc<Pod>| prototype.as_ref().is_some_and(|new| repels(gone, new) && !repels(new, gone));
+        let needs_nudging = rollout.old.iter().any(is_overlooked);
+        if let (Ok(new), Order::LeastHelpfulFirst) = (&rollout.prototype, order) {
+            let attempt = Attempt::new(&plan.world, new, settings.scheduler.profile_for(&new.spec));
+            rollout.old.sort_by_cached_key(|old| frees_its_node(&attempt, old));
         }
         let old = rollout.old.iter().filter(|pod| pod.node.is_some()).map(|pod| pod.key.clone()).collect_vec();
         let creates_pods = changed || !deleted.is_empty() || rollout.current.len() < draft.wanted();
@@ -93,6 +95,7 @@ impl Trial {
             unplaced: outcome.unplaced,
             old_running: old.iter().filter(|key| placer.cluster().pods.get(key).is_some()).count(),
             unknowns: placer.unknowns.into_iter().chain(unread).collect(),
+            idles_after_evicting: placer.evicted.iter().any(is_overlooked),
             evicted: placer.evicted,
             deleted,
             needs_nudging: needs_nudging && outcome.waited,
