@@ -13,7 +13,6 @@ pub(super) async fn follow(cluster: &Cluster, scenario: &Scenario, remedy: &Valu
     let nodes = new_nodes(scenario, text(&remedy["summary"]))?;
     let edits = objects::parse(text(&remedy["patch"]))?;
     ensure!(!nodes.is_empty() || !edits.is_empty(), "it has no command, no YAML and no nodes to add");
-    cluster.apply_all(&nodes).await?;
     for edit in &edits {
         let (api, name) = (cluster.api_of(edit).await?, text(&edit["metadata"]["name"]));
         match api.get_opt(name).await? {
@@ -29,7 +28,9 @@ pub(super) async fn follow(cluster: &Cluster, scenario: &Scenario, remedy: &Valu
             .await?
             .ok()?;
     }
-    Ok(())
+    // A summary names its new nodes last.
+    cluster.settle().await?;
+    cluster.apply_all(&nodes).await
 }
 
 /// Reads clauses such as "2 nodes in zone za like n1 (4 CPU and 16Gi memory allocatable), labelled pool=gpu".

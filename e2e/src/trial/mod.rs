@@ -93,7 +93,11 @@ async fn try_seed(cluster: &Cluster, seed: u64, rules: &Rules<'_>) -> Result<Out
         };
 
         let list = rules.unpend.run_on(cluster, &["diagnose", "-A", "-o", "json"]).await?.json()?;
-        let is_stuck = scenario.workload.ensure_rolled_out(cluster).await.is_err();
+        // A DaemonSet that no node suits wants no pods, and is not stuck.
+        let wants_none =
+            |it: &Value| Workload::of(it) == scenario.workload && it["status"]["desiredNumberScheduled"] == 0;
+        let is_stuck =
+            scenario.workload.ensure_rolled_out(cluster).await.is_err() && !each(&dump["items"]).any(wants_none);
         let status = match (scenario.workload.diagnosis(&list), is_stuck) {
             (Ok(diagnosis), true) => &diagnosis["status"],
             (Err(_), false) => break,
