@@ -42,6 +42,12 @@ pub fn unknowns(cluster: &Cluster, unknowns: &[Unknown]) -> Vec<String> {
     unknowns.iter().map(sentence).collect()
 }
 
+/// [`assumptions`] as one sentence, for an answer that has no diagnosis to carry them.
+pub fn assumed(cluster: &Cluster, settings: &Settings) -> Option<String> {
+    let all = assumptions(cluster, settings);
+    (!all.is_empty()).then(|| format!("Assumed: {}", all.join(" ")))
+}
+
 pub fn assumptions(cluster: &Cluster, settings: &Settings) -> Vec<String> {
     let version = match cluster.coverage.version {
         None => Some(format!("The Kubernetes version is not recorded, so {} is simulated.", Version::REFERENCE)),

@@ -130,6 +130,13 @@ fn unscheduled(case: &Case, cause: &Cause, pods: usize) -> (DiagnosisStatus, Vec
 }
 
 fn refused(cluster: &Cluster, workload: &Arc<Workload>, settings: &Settings) -> DiagnosisStatus {
+    let (cause, found) = refusal_of(cluster, workload, settings);
+    let mut status = with_remedies(&cause, &found, Vec::new());
+    status.preemption.message = "There is no pod to preempt for: the API server has not created it.".into();
+    status
+}
+
+pub(crate) fn refusal_of(cluster: &Cluster, workload: &Arc<Workload>, settings: &Settings) -> (Cause, Found) {
     let target = Target::of_workload(cluster, workload);
     let simulated =
         target.rollout(cluster, &target.workload).prototype.and_then(|pod| quota::check(cluster, &pod)).err();
@@ -147,9 +154,7 @@ fn refused(cluster: &Cluster, workload: &Arc<Workload>, settings: &Settings) -> 
         reported.as_ref().map(|said| said.message.as_str()),
     );
     let found = simulated.map(|refusal| remedy::for_refused(cluster, &target, settings, &refusal)).unwrap_or_default();
-    let mut status = with_remedies(&cause, &found, Vec::new());
-    status.preemption.message = "There is no pod to preempt for: the API server has not created it.".into();
-    status
+    (cause, found)
 }
 
 fn with_remedies(cause: &Cause, found: &Found, mut unknowns: Vec<String>) -> DiagnosisStatus {

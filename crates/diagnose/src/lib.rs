@@ -1,5 +1,6 @@
 //! Causes, headroom, remedies and what-ifs: our own judgement, on top of the simulator's facts.
 
+pub mod audit;
 mod blockers;
 mod blocking;
 pub mod capacity;

@@ -119,7 +119,6 @@ impl Target {
     /// The labels that tell its pods from other workloads'.
     pub fn identity(&self) -> Labels {
         let selected = self.workload.selector.as_ref().map(|selector| &selector.labels);
-        let is_generated = |key: &Sym| key.ends_with("controller-uid") || key.ends_with("-hash");
         let own = selected.filter(|labels| labels.iter().any(|(key, _)| !is_generated(key)));
         let labels = own.unwrap_or(&self.workload.template.labels).iter().filter(|(key, _)| !is_generated(key));
         labels.map(|(key, value)| (key.clone(), value.clone())).collect()
@@ -179,6 +178,11 @@ impl Target {
         real.requests.iter().any(|(resource, amount)| expected.requests.get(resource) != Some(amount))
             && (sample.notes.limit_ranger.is_none() || sample.notes.vertical_autoscaler.is_some())
     }
+}
+
+/// Whether a controller sets the label, to a value that nobody could write in advance.
+pub fn is_generated(key: &Sym) -> bool {
+    key.ends_with("controller-uid") || key.ends_with("-hash")
 }
 
 /// `own`, and those of `real` that have no counterpart in `expected`.

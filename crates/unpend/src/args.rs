@@ -38,6 +38,8 @@ pub enum Command {
     Capacity(command::capacity::Args),
     /// What would be stuck after this change?
     Check(command::check::Args),
+    /// What runs today but is at risk?
+    Audit(command::audit::Args),
     /// Write what a diagnosis needs, and nothing else, to standard output, for --from
     Snapshot,
     /// Run the operator, which keeps a SchedulingDiagnosis for each stuck workload

@@ -35,6 +35,7 @@ fn run(Cli { command, diagnose, common }: Cli) -> Result<Outcome> {
         Command::Explain(args) => command::explain::run(&args, &common),
         Command::Capacity(args) => command::capacity::run(&args, &common),
         Command::Check(args) => command::check::run(&args, &common),
+        Command::Audit(args) => command::audit::run(&args, &common),
         Command::Snapshot => command::snapshot::run(&common),
         Command::Controller(args) => command::controller::run(&args, &common),
         Command::Completions { shell } => command::completions::run(shell),

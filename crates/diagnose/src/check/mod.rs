@@ -1,5 +1,6 @@
 //! What would be stuck after a change: manifests applied, nodes drained, zones lost.
 
+mod latent;
 mod objects;
 mod warnings;
 mod workloads;
@@ -22,6 +23,7 @@ pub fn foresee(cluster: &Cluster, change: &Change, settings: &Settings) -> Resul
     let mut caveats = Caveats::default();
     let aftermath = change.play(cluster, settings, LostNodes::Removed, &mut caveats.notes)?;
     caveats.warnings = warnings::all(cluster, change, settings, &aftermath);
+    latent::note(cluster, change, settings, &aftermath, &mut caveats);
     let unknowns = aftermath.unknowns.iter().cloned().chain(change.blind_spots(cluster)).collect_vec();
     caveats.unknowns = caveats::unknowns(cluster, &unknowns).into_iter().unique().collect();
     if !aftermath.still_stuck.is_empty() {
@@ -31,7 +33,7 @@ pub fn foresee(cluster: &Cluster, change: &Change, settings: &Settings) -> Resul
         ));
     }
     if aftermath.stuck.is_empty() {
-        caveats.notes.extend(caveats::assumptions(cluster, settings).iter().map(|it| format!("Assumed: {it}")));
+        caveats.notes.extend(caveats::assumed(cluster, settings));
     }
     let settings = Settings { outage: Arc::new(change.outage.clone()), ..settings.clone() };
     Ok(Forecast { cluster: aftermath.cluster, stuck: aftermath.stuck, settings, caveats })

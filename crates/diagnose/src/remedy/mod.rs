@@ -1,11 +1,11 @@
 //! Fixes, searched for and then proven. Each module proposes plans for one kind of obstacle; a plan is kept only if the
 //! whole workload then rolls out on a copy of the cluster, and one that gets further is extended by the next proposals.
 
-mod affinity;
-mod command;
+pub mod affinity;
+pub mod command;
 mod neighbours;
 mod nodes;
-mod patch;
+pub mod patch;
 pub mod plan;
 mod ports;
 mod priority;
@@ -81,7 +81,7 @@ pub struct Found {
 
 struct Proven {
     harm: Harm,
-    steps: Vec<Step>,
+    plan: Plan,
     remedy: Remedy,
 }
 
@@ -173,7 +173,7 @@ impl Found {
     /// A plan is not wanted if it only adds to one that works, or if it is longer and no gentler than what we have.
     fn wants(&self, plan: &Plan, length: usize) -> bool {
         let has_topic = |step: &Step| plan.steps.iter().any(|own| own.topic == step.topic);
-        let is_superset = self.proven.iter().any(|proven| proven.steps.iter().all(has_topic));
+        let is_superset = self.proven.iter().any(|proven| proven.plan.steps.iter().all(has_topic));
         let gentler = self.proven.iter().filter(|proven| proven.harm <= plan.harm()).collect_vec();
         let has_command = gentler.iter().any(|proven| proven.remedy.command.is_some());
         let is_enough = has_command && gentler.len() >= if length == 1 { ENOUGH + 1 } else { ENOUGH - 1 };
@@ -191,8 +191,17 @@ impl Found {
         self.unknowns.extend(caveats::unknowns(&trial.world, &trial.unknowns));
         let remedy = command::remedy(target, settings, &plan, trial);
         let harm = if evicts { plan.harm().max(Harm::Eviction) } else { plan.harm() };
-        let at = self.proven.partition_point(|known| (known.harm, known.steps.len()) <= (harm, plan.steps.len()));
-        self.proven.insert(at, Proven { harm, steps: plan.steps, remedy });
+        let at = self.proven.partition_point(|known| (known.harm, known.plan.steps.len()) <= (harm, plan.steps.len()));
+        self.proven.insert(at, Proven { harm, plan, remedy });
+    }
+
+    pub fn proven(&self) -> impl Iterator<Item = (&Plan, &Remedy)> {
+        self.proven.iter().map(|proven| (&proven.plan, &proven.remedy))
+    }
+
+    /// Replaces each remedy, or drops it.
+    pub fn revise(&mut self, revised: impl Fn(&Plan, &Remedy) -> Option<Remedy>) {
+        self.proven.retain_mut(|proven| revised(&proven.plan, &proven.remedy).map(|new| proven.remedy = new).is_some());
     }
 
     /// With the cause's advice, which nothing could prove, ahead of the fixes that cost money or do harm. When the cause
@@ -213,8 +222,8 @@ impl Found {
     /// The fixes that another workload's owner could apply, as that owner may see them.
     pub fn remedies_for(&self, namespace: &Sym, owner: &Owner) -> Vec<Remedy> {
         let theirs = self.proven.iter().flat_map(|proven| {
-            let steps = proven.steps.iter().filter_map(|step| step.theirs.as_ref());
-            let verified = proven.remedy.verified && proven.steps.len() == 1;
+            let steps = proven.plan.steps.iter().filter_map(|step| step.theirs.as_ref());
+            let verified = proven.remedy.verified && proven.plan.steps.len() == 1;
             steps
                 .filter(|(home, own, _)| home == namespace && own == owner)
                 .map(move |(.., remedy)| Remedy { verified, ..remedy.clone() })

@@ -22,8 +22,11 @@ pub fn pod_spec(old: &Template, new: &Template) -> Value {
             .as_ref()
             .map_or(Value::Null, |a| json!({"nodeSelectorTerms": list(a.terms.iter().map(node_term))}))
     };
+    let preferences = |spec: &PodSpec| {
+        list(spec.preferred_nodes.iter().map(|(weight, term)| json!({"weight": weight, "preference": node_term(term)})))
+    };
     let affinity = fields([
-        ("nodeAffinity", fields([(REQUIRED, changed(&node_terms))])),
+        ("nodeAffinity", fields([(REQUIRED, changed(&node_terms)), (PREFERRED, changed(&preferences))])),
         ("podAffinity", inter_pod(|rule| rule == Rule::Affinity, |rule| matches!(rule, Rule::PreferAffinity(_)))),
         (
             "podAntiAffinity",

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub mod audit;
 pub mod capacity;
 pub mod check;
 pub mod completions;

@@ -1,5 +1,6 @@
 //! Answers as one self-contained page, for a ticket. maud escapes all text, and the page's policy forbids scripts.
 
+pub mod audit;
 pub mod capacity;
 pub mod diagnosis;
 mod grid;

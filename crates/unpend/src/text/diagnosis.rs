@@ -117,7 +117,7 @@ pub(super) fn label(word: &str) -> Span {
     paint(DIM, format!("  {word:<11}"))
 }
 
-fn labelled(page: &mut Page, word: &str, sentences: impl IntoIterator<Item = String>) {
+pub(super) fn labelled(page: &mut Page, word: &str, sentences: impl IntoIterator<Item = String>) {
     for (number, sentence) in sentences.into_iter().enumerate() {
         page.paragraph(label(if number == 0 { word } else { "" }), plain(sentence));
     }

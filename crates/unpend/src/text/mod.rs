@@ -1,5 +1,6 @@
 //! Answers as text for a terminal.
 
+pub mod audit;
 pub mod capacity;
 pub mod diagnosis;
 pub mod explanation;
