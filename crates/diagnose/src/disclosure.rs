@@ -8,6 +8,9 @@ use unpend_model::{Cluster, Key, Owner, Pod, Sym};
 
 use crate::{Audience, words};
 
+/// How many pods are looked up to name the workloads behind them.
+pub const SAMPLE: usize = 100;
+
 #[derive(Clone)]
 pub struct Disclosure {
     audience: Audience,
@@ -47,13 +50,24 @@ impl Disclosure {
         words::all(shown.into_iter().chain(withheld(names.len() - named.len(), "pod")))
     }
 
-    /// The workloads behind some pods, the one with the most first.
+    /// The workloads behind some pods, the one with the most first. [`SAMPLE`] pods or more are taken to be only some
+    /// of those meant, so their owners are not counted.
     pub fn owners<'a>(&self, cluster: &Cluster, pods: impl IntoIterator<Item = &'a Arc<Pod>>) -> String {
+        let pods = pods.into_iter().take(SAMPLE).collect_vec();
+        let is_sample = pods.len() == SAMPLE;
         let (shown, hidden): (Vec<_>, Vec<_>) =
             owners_of(cluster, pods).into_iter().partition(|(ns, ..)| self.shows(ns));
-        let named = shown.iter().map(|(namespace, owner, _)| self.workload(namespace, owner));
-        let named = (!shown.is_empty()).then(|| words::first_of(named, shown.len()));
-        named.into_iter().chain(withheld(hidden.len(), "workload")).join(", and ")
+        let mut names = shown.iter().map(|(namespace, owner, _)| self.workload(namespace, owner));
+        let named = match shown.len() {
+            0 => None,
+            many if is_sample && many > 1 => Some(format!("{}, among others", words::all(names.by_ref().take(3)))),
+            all => Some(words::first_of(names, all)),
+        };
+        let at_least = if is_sample && hidden.len() > 1 { "at least " } else { "" };
+        named
+            .into_iter()
+            .chain(withheld(hidden.len(), "workload").map(|count| format!("{at_least}{count}")))
+            .join(", and ")
     }
 
     pub fn culprit(&self, kind: &str, key: &Key, field: impl Into<String>) -> Option<Culprit> {

@@ -47,11 +47,12 @@ pub fn nodes(nodes: &Nodes, set: &NodeSet) -> String {
     if total <= NAMED + 1 { names } else { format!("{total} nodes ({names})") }
 }
 
-/// An amount in the scheduler's units, exact if that is short, and otherwise in whole Mi or to a tenth of a Gi.
+/// An amount in the scheduler's units, exact if that is short, and otherwise in whole cores, whole Mi or to a tenth of a Gi.
 pub fn figure(resource: &Resource, amount: i64) -> String {
     const MI: i64 = 1 << 20;
     let exact = resource.format(resource.quantity(amount));
     match amount / MI {
+        _ if *resource == Resource::Cpu && amount >= 100_000 && amount % 1000 != 0 => (amount / 1000).to_string(),
         _ if !resource.is_bytes() || exact.len() <= 6 => exact,
         0 => exact,
         mebibytes @ ..=32_768 => format!("{mebibytes}Mi"),

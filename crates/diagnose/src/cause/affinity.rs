@@ -7,10 +7,7 @@ use unpend_model::{LabelSelector, Labels, NodeSet, Pod, PodTerm, Rule, Sym};
 use unpend_sim::{Check, matching::selected_groups};
 
 use super::{Finding, Pattern};
-use crate::{case::Case, words};
-
-/// How many pods are looked up to name a term's matches.
-const SAMPLED_PODS: usize = 60;
+use crate::{case::Case, disclosure::SAMPLE, words};
 
 pub fn describe(case: &Case, nodes: &NodeSet) -> Finding {
     let terms = case.spec().terms(Rule::Affinity).collect_vec();
@@ -80,7 +77,7 @@ pub fn pods_near<'a>(case: &'a Case, check: &Check, key: &Sym, nodes: &NodeSet) 
     nodes.iter().for_each(|node| wanted[column.domain(node).index()] = true);
     let hosts = case.nodes().order().iter().copied().filter(|node| wanted[column.domain(*node).index()]);
     let on = |node| case.attempt.contributors(check, node).map(|resident| &resident.pod);
-    hosts.flat_map(on).take(SAMPLED_PODS).collect()
+    hosts.flat_map(on).take(SAMPLE).collect()
 }
 
 /// The term's selector with a slip in one value put right, if pods of the namespace then match it.

@@ -5,16 +5,17 @@ use unpend_model::NodeSet;
 use unpend_sim::{Check, filter::node_ports::Ports};
 
 use super::Finding;
-use crate::{case::Case, disclosure::owners_of, words};
-
-/// On more nodes than this, the holders are a sample.
-const SAMPLED_NODES: usize = 50;
+use crate::{
+    case::Case,
+    disclosure::{SAMPLE, owners_of},
+    words,
+};
 
 pub fn describe(case: &Case, nodes: &NodeSet) -> Finding {
     let Some(ports) = case.attempt.facts::<Ports>(&Check::HostPort) else { return Finding::default() };
     let on = |node| case.nodes().host(node).port_users.iter().chain(case.attempt.nominees(node));
-    let sample = case.nodes().in_order(nodes).take(SAMPLED_NODES).flat_map(on);
-    let holders = sample.filter(|pod| ports.clashes(pod).next().is_some()).collect_vec();
+    let sample = case.nodes().in_order(nodes).flat_map(on);
+    let holders = sample.filter(|pod| ports.clashes(pod).next().is_some()).take(SAMPLE).collect_vec();
     let taken = holders
         .iter()
         .flat_map(|pod| ports.clashes(pod))
