@@ -4,7 +4,7 @@ use std::{cell::OnceCell, cmp::Reverse, sync::Arc};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use unpend_model::{DisruptionBudget, GroupId, NodeId, Pod, Resident, Resource, Time};
+use unpend_model::{DisruptionBudget, GroupId, Host, NodeId, Pod, Resident, Resource, Time};
 
 use crate::{Attempt, Check, Profile};
 
@@ -62,8 +62,12 @@ impl<'a> Preemption<'a> {
 
     /// The pods of lower priority on `node`, in the order in which they are spared.
     pub(crate) fn evictable(&self, node: NodeId) -> &'a [Resident] {
-        let residents = &self.attempt.cluster().nodes.host(node).residents;
-        &residents[residents.partition_point(|resident| resident.priority >= self.priority)..]
+        let host = self.attempt.cluster().nodes.host(node);
+        if host.lowest_priority.is_none_or(|lowest| lowest >= self.priority) {
+            return &[];
+        }
+        let kept = host.residents.iter().take_while(|resident| resident.priority >= self.priority).count();
+        &host.residents[kept..]
     }
 
     /// The scheduler judges this by the node's first failure alone.
@@ -126,8 +130,8 @@ impl<'a> Preemption<'a> {
 
     /// Every candidate, by node name, each worked out when it is asked for.
     pub fn candidates(&self) -> impl Iterator<Item = Candidate<'a>> {
-        let nodes = self.attempt.cluster().nodes.by_name(&self.attempt.worth_trying());
-        nodes.into_iter().filter_map(|node| self.on(node))
+        let nodes = self.attempt.cluster().nodes.order().iter().filter(|node| self.attempt.scope().contains(**node));
+        nodes.filter_map(|node| self.on(*node))
     }
 
     /// The scheduler's choice. On a large cluster it compares a sample from a random start, and we from the first name.
@@ -176,8 +180,8 @@ pub fn priority_needed(attempt: &Attempt, spared: impl Fn(&Resident) -> bool) ->
     let mut needed = None;
     for node in attempt.worth_trying().iter() {
         let ceiling = needed.map_or(HIGHEST_USER_PRIORITY, |needed| needed - 1);
-        let residents = &attempt.cluster().nodes.host(node).residents;
-        if residents.last().is_none_or(|lowest| lowest.priority >= ceiling) || !search.may_help(node) {
+        let Host { residents, lowest_priority, .. } = attempt.cluster().nodes.host(node);
+        if lowest_priority.is_none_or(|lowest| lowest >= ceiling) || !search.may_help(node) {
             continue;
         }
         let mut trial = attempt.trial(node);

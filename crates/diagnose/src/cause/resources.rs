@@ -94,12 +94,12 @@ fn no_room_now(case: &Case, resource: &Resource, short: &[Resource], nodes: &Nod
             if nodes.len() == 1 { name.to_string() } else { format!("the closest of {} nodes, {name},", nodes.len()) };
         return Finding::new(format!("{asks} and {also}, and {closest} is {lacks} short")).pattern(Pattern::Shortage);
     }
-    let (hole_text, gap) = (figure(resource, hole), figure(resource, request - hole));
+    let (hole_text, gap) = (figure(resource, hole), amount(resource, request - hole));
     if nodes.len() == 1 {
         return Finding::new(format!("{asks}, but {name} has {hole_text} unrequested and is {gap} short"))
             .pattern(Pattern::Shortage);
     }
-    let across = format!("{} is unrequested across {} usable nodes", figure(resource, total), nodes.len());
+    let across = format!("{} is unrequested across {} usable nodes", amount(resource, total), nodes.len());
     if total == 0 {
         let clause = format!("{asks}, but all of it is requested on {}", case.name_nodes(nodes));
         return Finding::new(clause).pattern(Pattern::Shortage);

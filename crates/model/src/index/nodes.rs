@@ -40,6 +40,8 @@ pub struct Host {
     pub volume_uses: u32,
     /// Highest priority first, then earliest start: the order in which preemption spares pods.
     pub residents: Arc<Vec<Resident>>,
+    /// That of the last resident. It lets preemption pass over a node without a visit to its pods.
+    pub lowest_priority: Option<i32>,
     pub node: Option<Arc<Node>>,
     pub csi: Option<Arc<CsiNode>>,
     pub attachments: Arc<Vec<Arc<Attachment>>>,
@@ -100,6 +102,7 @@ impl Host {
         let order = |old: &Resident| old.importance().cmp(&new.importance()).then_with(|| old.pod.key.cmp(&pod.key));
         let at = residents.partition_point(|old| order(old).is_lt());
         residents.insert(at, new);
+        self.lowest_priority = residents.last().map(|resident| resident.priority);
     }
 
     pub(crate) fn release(&mut self, pod: &Arc<Pod>) {
@@ -108,6 +111,7 @@ impl Host {
             Arc::make_mut(&mut self.port_users).retain(|user| !Arc::ptr_eq(user, pod));
         }
         Arc::make_mut(&mut self.residents).retain(|resident| !Arc::ptr_eq(&resident.pod, pod));
+        self.lowest_priority = self.residents.last().map(|resident| resident.priority);
     }
 }
 
