@@ -34,7 +34,7 @@ pub(super) fn about(finding: &Finding, answer: &Answer, diagnosis: &Key) -> Even
         },
         type_: Some(if status.state == State::Waiting { "Normal" } else { "Warning" }.to_owned()),
         reason: Some(status.root_cause.reason.to_string()),
-        message: Some(format!("{message} See: kubectl describe sdiag {}", diagnosis.name)),
+        message: Some(format!("{message} [kubectl describe sdiag {}]", diagnosis.name)),
         source: Some(EventSource { component: Some("unpend".to_owned()), host: None }),
         reporting_component: Some("unpend".to_owned()),
         first_timestamp: Some(Time(now)),

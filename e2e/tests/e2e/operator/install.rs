@@ -56,7 +56,7 @@ async fn install(root: &Path) -> Result<()> {
         run(git).await?.ok()?;
     }
 
-    let mut cargo = Command::new(env!("CARGO"));
+    let mut cargo = Command::new("cargo");
     cargo
         .current_dir(root)
         .args(["install", "unpend", "--locked", "--debug", "--git"])
