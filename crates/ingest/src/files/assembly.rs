@@ -30,10 +30,11 @@ impl<'a> Assembly<'a> {
         Self { cluster, each, file, kinds, lists, snapshots, described }
     }
 
-    pub fn take(&mut self, found: Found) -> Result<(), ReadError> {
+    /// Gives an object back once it has been converted.
+    pub fn take(&mut self, found: Found) -> Result<Option<Wire>, ReadError> {
         match found {
             Found::File(name) => self.file = name,
-            Found::Object(wire, place) => self.add(&wire, place)?,
+            Found::Object(wire, place) => return self.add(&wire, place).map(|()| Some(wire)),
             Found::UnknownShape(kind, version, _) => {
                 let why = format!("the input has them as {version}, and we read {}", kind.api_version());
                 self.cluster.coverage_mut().unread.insert(kind, why);
@@ -44,7 +45,7 @@ impl<'a> Assembly<'a> {
             Found::Described(node) => self.described.push((self.file.clone(), *node)),
             Found::List { of: None, .. } | Found::Other => {}
         }
-        Ok(())
+        Ok(None)
     }
 
     pub fn finish(mut self) -> Result<Cluster, ReadError> {

@@ -79,10 +79,16 @@ fn assemble(
     let mut parsed = Ok(());
     thread::scope(|scope| {
         let (sender, batches) = mpsc::sync_channel(4);
+        let (give_back, given_back) = mpsc::channel::<Vec<Wire>>();
         let parsed = &mut parsed;
         scope.spawn(move || {
-            let mut batch = Vec::new();
+            let (mut batch, mut spent) = (Vec::new(), Vec::new());
             *parsed = source::read_all(inputs, progress, &mut |found| {
+                // Freeing one object for each that is parsed, on the thread that allocated it, lets the allocator reuse
+                // the blocks at once. Freeing them on the other thread took half of this one's time.
+                if spent.pop().is_none() {
+                    spent.extend(given_back.try_iter().flatten());
+                }
                 batch.push(found);
                 if batch.len() < BATCH {
                     return Ok(());
@@ -92,7 +98,12 @@ fn assemble(
             // The receiver is gone only when it has an error of its own to report.
             sender.send(batch).ok();
         });
-        batches.into_iter().flatten().try_for_each(|found| assembly.take(found))
+        batches.into_iter().try_for_each(|batch| {
+            let spent = batch.into_iter().filter_map(|found| assembly.take(found).transpose());
+            // Once the parser has finished, they are freed here.
+            give_back.send(spent.collect::<Result<_, _>>()?).ok();
+            Ok::<_, ReadError>(())
+        })
     })?;
     parsed?;
     assembly.finish()
