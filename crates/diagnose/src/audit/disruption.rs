@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use unpend_api::Reason;
 use unpend_model::{Cluster, Kind, NodeId, Pod, Strategy, Workload};
 use unpend_sim::{
     Attempt, Unknown,
@@ -12,6 +13,7 @@ use unpend_sim::{
 use super::{Risk, mishap::Mishap, running::Running};
 use crate::{
     Settings,
+    cause::Cause,
     replay::{Replay, unplaced_copy},
     target::Target,
 };
@@ -55,14 +57,22 @@ impl<'a> Probe<'a> {
     /// A pod whose replacement would not be created, or would find no node.
     pub fn restart(&self) -> Option<Mishap> {
         let held_by_quota = self.running.pods.iter().take(usize::from(!self.has_quota_for_one_more()));
-        self.displaced.iter().copied().chain(held_by_quota).unique_by(|pod| &pod.node).take(MOST_RESTARTS).find_map(
-            |pod| {
-                let mut replay = Replay::new(self.cluster, self.settings);
-                replay.evict(pod);
+        let suspects = self.displaced.iter().copied().chain(held_by_quota).unique_by(|pod| &pod.node);
+        suspects.take(MOST_RESTARTS).find_map(|pod| {
+            let mut replay = Replay::new(self.cluster, self.settings);
+            replay.evict(pod);
+            if pod.owner.is_some() {
                 let event = format!("if pod {} were deleted or evicted, it would not come back", pod.key.name);
-                self.mishap(Risk::CannotRestart, event, replay)
-            },
-        )
+                return self.mishap(Risk::CannotRestart, event, replay);
+            }
+            // A bare pod may have been given its node by hand, past every filter. But nobody means it to be repelled.
+            replay.create(unplaced_copy(pod));
+            let is_repelled =
+                |cause: Cause| matches!(cause.reason, Reason::PodAntiAffinity | Reason::ExistingPodAntiAffinity);
+            let mishap =
+                self.mishap(Risk::CannotRestart, "if the pod were created again, it would find no node".into(), replay);
+            mishap.filter(|mishap| mishap.cause().is_some_and(is_repelled))
+        })
     }
 
     /// A change to the template, such as a new image, that would never finish rolling out.

@@ -22,10 +22,10 @@ use crate::{
 };
 
 /// One finding for each workload, with the fix that mends all of its idle rules at once.
-pub fn find(cluster: &Cluster, settings: &Settings, target: &Target) -> Vec<Finding> {
+pub fn find(cluster: &Cluster, settings: &Settings, target: &Target) -> Option<Finding> {
     let spec = target.written();
     if spec.pod_terms.is_empty() && spec.spread.is_empty() && spec.preferred_nodes.is_empty() {
-        return Vec::new();
+        return None;
     }
     let rules = Rules { cluster, settings, target };
     let terms = spec.pod_terms.iter().filter_map(|term| rules.pod_term(term));
@@ -33,7 +33,7 @@ pub fn find(cluster: &Cluster, settings: &Settings, target: &Target) -> Vec<Find
     let preferences = spec.preferred_nodes.iter().filter_map(|(_, term)| rules.preference(term));
     let idle = terms.chain(spread).chain(preferences).collect_vec();
     if idle.is_empty() {
-        return Vec::new();
+        return None;
     }
     let mended = idle.iter().fold(Plan::new(cluster, target), |plan, idle| plan.editing(idle.step.clone(), &idle.mend));
     let found = remedy::search(target, settings, vec![mended.clone()]);
@@ -48,7 +48,7 @@ pub fn find(cluster: &Cluster, settings: &Settings, target: &Target) -> Vec<Find
         idle.iter().filter_map(|it| disclosure.culprit(&target.top.kind, &target.key(), target.field(&it.field)));
     let message = words::sentence(idle.iter().map(|idle| &idle.clause));
     let finding = Finding::new(Risk::RuleMatchesNothing, target.namespace(), &target.top, message);
-    vec![Finding { culprits: culprits.unique().collect(), remedies, ..finding }]
+    Some(Finding { culprits: culprits.unique().collect(), remedies, ..finding })
 }
 
 struct Rules<'a> {
@@ -200,10 +200,10 @@ impl Rules<'_> {
             return Some(Slip::Selector(Some(meant)));
         }
         let (identity, has_replicas) = (target.identity(), target.form != Form::BarePod);
-        let is_about_itself = term
-            .selector
-            .as_ref()
-            .is_none_or(|written| written.required_values().all(|(key, _)| target.expected.labels.get(key).is_some()));
+        let is_own = |(key, values): (&Sym, &[Sym])| {
+            target.expected.labels.iter().any(|(own, value)| own == key || values.contains(value))
+        };
+        let is_about_itself = term.selector.as_ref().is_none_or(|written| written.required_values().all(is_own));
         Some(match affinity::elsewhere(&case, term) {
             Some(other) if !keeps_apart => Slip::Namespace(other),
             _ => Slip::Selector(

@@ -33,11 +33,11 @@ impl Mishap {
         self.examine(false).map(|(cause, _)| cause)
     }
 
-    /// `target` is the workload as it runs `today`.
-    pub fn finding(&self, today: &Cluster, target: &Target, with_fixes: bool) -> Option<Finding> {
-        let (cause, mut found) = self.examine(with_fixes)?;
+    /// `target` is the workload as it runs `today`. Without it, no fix is sought.
+    pub fn finding(&self, today: &Cluster, target: Option<&Target>) -> Option<Finding> {
+        let (cause, mut found) = self.examine(target.is_some())?;
         let settings = Settings { outage: Default::default(), ..self.settings.clone() };
-        found.revise(|plan, remedy| made_today(today, target, &settings, plan, remedy));
+        found.revise(|plan, remedy| made_today(today, target?, &settings, plan, remedy));
         let mut remedies = found.remedies(&cause);
         if remedies.is_empty() {
             remedies.extend(self.advice.map(|advice| Remedy { summary: advice.into(), ..Remedy::default() }));
@@ -67,7 +67,8 @@ impl Mishap {
     }
 }
 
-/// The plan is proven for after the mishap. It is made before, so a new template must also roll out over today's pods.
+/// The plan is proven for after the mishap. It is made before, when there are no Pending pods to delete, and a new
+/// template must roll out over those that run.
 fn made_today(today: &Cluster, target: &Target, settings: &Settings, plan: &Plan, proven: &Remedy) -> Option<Remedy> {
     // A hole that is made today is gone by the time that it is needed.
     if plan.steps.iter().any(|step| step.topic.starts_with("move ")) {
@@ -75,9 +76,6 @@ fn made_today(today: &Cluster, target: &Target, settings: &Settings, plan: &Plan
     }
     let (template, strategy) = (plan.draft.template.clone(), plan.draft.strategy);
     let draft = Workload { template, strategy, ..Workload::clone(&target.workload) };
-    if draft.template == target.workload.template {
-        return Some(proven.clone());
-    }
     let now = Plan { draft, steps: plan.steps.clone(), ..Plan::new(today, target) };
     let found = remedy::search(target, settings, vec![now]);
     let (_, remedy) = found.proven().next()?;

@@ -7,6 +7,8 @@ mod pile;
 pub(crate) mod running;
 mod zone_loss;
 
+use std::{cmp::Reverse, fmt};
+
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -14,7 +16,7 @@ use unpend_api::{Culprit, Remedy};
 use unpend_model::{Cluster, Kind, Owner, Sym};
 use unpend_sim::Unknown;
 
-use self::{disruption::Probe, running::Running};
+use self::{disruption::Probe, mishap::Mishap, running::Running};
 use crate::{Caveats, Settings, caveats, parallel, stuck_workloads, words};
 
 /// Looks at the workloads whose top controller `is_asked` about. Those that are stuck now are left to `diagnose`.
@@ -26,18 +28,27 @@ pub fn audit(cluster: &Cluster, settings: &Settings, is_asked: impl Fn(&Sym, &Ow
     running.retain(|it| is_asked(it.namespace(), &it.top) && !left_out.contains(&(it.namespace(), &it.top)));
 
     let examined = parallel::map(&running, |running| examine(cluster, settings, running));
-    let (mut findings, mut unknowns, mut sound) = (Vec::new(), Vec::new(), Vec::new());
-    for (running, (found, unsure)) in running.iter().zip(examined) {
-        sound.extend(
-            (running.is_replaced(cluster) && found.iter().all(|it| it.risk != Risk::CannotRestart)).then_some(running),
-        );
-        findings.extend(found);
+    let (mut findings, mut mishaps, mut unknowns, mut sound) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut of_one_offs = FxHashSet::default();
+    for (running, (idle, mishap, unsure)) in running.iter().zip(examined) {
+        if running.is_replaced(cluster) && mishap.as_ref().is_none_or(|it| it.risk != Risk::CannotRestart) {
+            sound.push(running);
+        }
+        // One of a thousand like pods speaks for the rest.
+        let is_news =
+            |it: &Finding| !running.is_one_off() || of_one_offs.insert((running.namespace(), it.message.clone()));
+        findings.extend(idle.filter(is_news));
+        mishaps.extend(mishap.map(|mishap| (running, mishap)));
         unknowns.extend(unsure);
     }
     let mut caveats = Caveats::default();
-    findings.extend(zone_loss::find(cluster, settings, &sound, &mut caveats.notes));
+    mishaps.sort_by_key(|(running, mishap)| (mishap.risk, Reverse(running.pods.len())));
+    mishaps.extend(zone_loss::find(cluster, settings, &sound, &mut caveats.notes));
+    for of_one_risk in mishaps.chunk_by(|a, b| a.1.risk == b.1.risk) {
+        findings.extend(with_fixes(cluster, of_one_risk, &mut caveats.notes));
+    }
     findings.extend(pile::find(cluster, settings, &running));
-    findings.sort_by(|a, b| (a.risk, &a.workload).cmp(&(b.risk, &b.workload)));
+    findings.sort_by_key(|finding| finding.risk);
 
     let basic = |kind: &&Kind| matches!(kind, Kind::Node | Kind::Pod) || Kind::WORKLOADS.contains(kind);
     unknowns.extend(cluster.coverage.unread.keys().filter(basic).copied().map(Unknown::Unread));
@@ -51,21 +62,39 @@ pub fn audit(cluster: &Cluster, settings: &Settings, is_asked: impl Fn(&Sym, &Ow
     Audit { findings, examined: running.len(), caveats }
 }
 
-fn examine(cluster: &Cluster, settings: &Settings, running: &Running) -> (Vec<Finding>, Vec<Unknown>) {
+fn examine(
+    cluster: &Cluster,
+    settings: &Settings,
+    running: &Running,
+) -> (Option<Finding>, Option<Mishap>, Vec<Unknown>) {
     let target = running.target(cluster);
-    let mut findings = idle_rules::find(cluster, settings, &target);
-    if !running.is_replaced(cluster) {
-        return (findings, Vec::new());
+    let idle = idle_rules::find(cluster, settings, &target);
+    if !running.may_start_again(cluster) {
+        return (idle, None, Vec::new());
     }
     let probe = Probe::new(cluster, settings, running, &target);
-    findings
-        .extend(probe.restart().or_else(|| probe.rollout()).and_then(|mishap| mishap.finding(cluster, &target, true)));
-    (findings, probe.unknowns())
+    (idle, probe.restart().or_else(|| probe.rollout()), probe.unknowns())
+}
+
+/// When very many workloads share a risk they also share its cause, and a search for each would only repeat itself.
+fn with_fixes(cluster: &Cluster, mishaps: &[(&Running, Mishap)], notes: &mut Vec<String>) -> Vec<Finding> {
+    let most = if cluster.nodes.all().len() > 500 { 50 } else { 500 };
+    if let Some((_, next)) = mishaps.get(most) {
+        notes.push(format!(
+            "For {}, fixes were sought for the first {most} of {} workloads. Name another, or its namespace, to see its own.",
+            next.risk,
+            mishaps.len()
+        ));
+    }
+    let findings = parallel::map(&mishaps.iter().enumerate().collect_vec(), |(rank, (running, mishap))| {
+        mishap.finding(cluster, (*rank < most).then(|| running.target(cluster)).as_ref())
+    });
+    findings.into_iter().flatten().collect()
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Audit {
-    /// The most pressing kind first, and then by workload.
+    /// The most pressing risk first, and within one the worst hit.
     pub findings: Vec<Finding>,
     /// How many workloads were looked at.
     pub examined: usize,
@@ -115,14 +144,14 @@ impl Finding {
     }
 }
 
-impl std::fmt::Display for Risk {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl fmt::Display for Risk {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{self:?}")
     }
 }
 
-impl std::fmt::Display for WorkloadName {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+impl fmt::Display for WorkloadName {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{} {}/{}", self.kind, self.namespace, self.name)
     }
 }

@@ -44,9 +44,13 @@ impl Running {
 
     /// Whether its pods are meant to last, and a lost one goes back to the scheduler.
     pub fn is_replaced(&self, cluster: &Cluster) -> bool {
+        !self.is_one_off() && self.may_start_again(cluster)
+    }
+
+    /// Whether a scheduler may ever be asked for another pod like its own.
+    pub fn may_start_again(&self, cluster: &Cluster) -> bool {
         let is_leaving = cluster.namespaces.named(self.namespace()).is_some_and(|home| home.terminating);
         !is_leaving
-            && !self.is_one_off()
             && match &self.maker {
                 Some(maker) => !maker.terminating && maker.template.node.is_none(),
                 None => !belongs_to_its_node(&self.pods[0]),

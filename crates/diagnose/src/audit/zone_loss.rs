@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use unpend_api::Reason;
 use unpend_model::{Cluster, Sym};
 
-use super::{Finding, Risk, disruption::node_of, mishap::Mishap, running::Running};
+use super::{Risk, disruption::node_of, mishap::Mishap, running::Running};
 use crate::{
     Outage, Pattern, Settings,
     outage::{LostNodes, counts_dark_zones},
@@ -15,9 +15,6 @@ use crate::{
     replay::{Aftermath, Replay},
     words,
 };
-
-/// When more workloads than this are stranded, the cluster lacks room, and no one workload's fix is the answer.
-const MOST_WITH_FIXES: usize = 100;
 
 const REPLICATE: &str = "Run replicas in other zones, with volumes of their own or with storage that spans zones.";
 
@@ -29,7 +26,13 @@ struct Stranded<'a> {
     lost_nodes: LostNodes,
 }
 
-pub fn find(cluster: &Cluster, settings: &Settings, workloads: &[&Running], notes: &mut Vec<String>) -> Vec<Finding> {
+/// The worst hit first.
+pub fn find<'a>(
+    cluster: &Cluster,
+    settings: &Settings,
+    workloads: &[&'a Running],
+    notes: &mut Vec<String>,
+) -> Vec<(&'a Running, Mishap)> {
     let zones = cluster.nodes.zones().values().map(|(_, zone)| zone.clone()).sorted().collect_vec();
     if zones.len() < 2 || workloads.is_empty() {
         return Vec::new();
@@ -57,30 +60,22 @@ pub fn find(cluster: &Cluster, settings: &Settings, workloads: &[&Running], note
         });
         each.collect_vec()
     });
-    // Each workload is reported for the zone that leaves it the least.
-    let ranked = stranded.into_iter().flatten().sorted_by_key(|it| (it.lost_nodes != LostNodes::Removed, it.left));
-    let worst = ranked.unique_by(|it| (it.running.namespace(), &it.running.top));
-    let worst =
-        worst.sorted_by_key(|it| (it.left * 100 / it.running.pods.len(), Reverse(it.running.pods.len()))).collect_vec();
-
+    let by_workload = stranded.into_iter().flatten().into_group_map_by(|it| (it.running.namespace(), &it.running.top));
+    let worst = by_workload.into_values().filter_map(Stranded::worst).sorted_by_key(|it| {
+        let Running { pods, top, .. } = it.running;
+        (it.left * 100 / pods.len(), Reverse(pods.len()), it.running.namespace(), top)
+    });
+    let worst = worst.collect_vec();
     let is_by_design = parallel::map(&worst, Stranded::is_by_design);
-    let (by_design, at_risk): (Vec<_>, Vec<_>) = worst.iter().zip(is_by_design).partition(|(_, by_design)| *by_design);
+    let (by_design, at_risk): (Vec<_>, Vec<_>) =
+        worst.into_iter().zip(is_by_design).partition(|(_, by_design)| *by_design);
     if !by_design.is_empty() {
         notes.push(format!(
-            "Spread over zones by design, so that losing one stops only a minority of the replicas until it is back: {}.",
+            "Spread out by design, so that losing a zone stops only a minority of the replicas until it is back: {}.",
             words::first_of(by_design.iter().map(|(it, _)| it.running.title()), by_design.len())
         ));
     }
-    if at_risk.len() > MOST_WITH_FIXES {
-        notes.push(format!(
-            "Losing a zone would strand {} workloads. Fixes were sought for the {MOST_WITH_FIXES} worst hit; name another, or its namespace, for its own.",
-            at_risk.len()
-        ));
-    }
-    let findings = parallel::map(&at_risk.iter().enumerate().collect_vec(), |(rank, (it, _))| {
-        it.mishap.finding(cluster, &it.running.target(cluster), *rank < MOST_WITH_FIXES)
-    });
-    findings.into_iter().flatten().collect()
+    at_risk.into_iter().map(|(it, _)| (it.running, it.mishap)).collect()
 }
 
 fn lose(cluster: &Cluster, settings: &Settings, zone: &Sym, lost_nodes: LostNodes) -> (Settings, Aftermath) {
@@ -105,6 +100,19 @@ fn event(cluster: &Cluster, running: &Running, zone: &Sym, left: usize, lost_nod
 }
 
 impl Stranded<'_> {
+    /// Of one workload's losses, that which leaves it the least, with a word on the others.
+    fn worst(mut losses: Vec<Self>) -> Option<Self> {
+        losses.sort_by_key(|it| (it.lost_nodes != LostNodes::Removed, it.left));
+        let zones = losses.iter().flat_map(|it| &it.mishap.settings.outage.lost_zones).unique();
+        let others = zones.skip(1).cloned().collect_vec();
+        let mut worst = losses.into_iter().next()?;
+        if !others.is_empty() {
+            let zones = words::agree(others.len(), "zone", "each of zones");
+            worst.mishap.event += &format!(" (losing {zones} {} strands pods too)", words::some(others));
+        }
+        Some(worst)
+    }
+
     /// Replicas that keep apart, or have a volume each, lose a zone's share and no more. That is what they are for.
     fn is_by_design(&self) -> bool {
         let is_structural = |cause: crate::cause::Cause| {

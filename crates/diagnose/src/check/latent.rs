@@ -10,7 +10,7 @@ use crate::{
     audit::{disruption::Probe, running::Running},
     parallel,
     replay::{Aftermath, is_same_template},
-    words,
+    stuck_workloads, words,
 };
 
 /// How many workloads get a warning of their own.
@@ -29,10 +29,10 @@ pub fn note(before: &Cluster, change: &Change, settings: &Settings, aftermath: &
     if change.outage != Outage::default() || unchanged.is_empty() && !brings_rules {
         return;
     }
-    let stuck = aftermath.stuck.iter().chain(&aftermath.still_stuck).map(|stuck| (&stuck.namespace, &stuck.workload));
-    let stuck: FxHashSet<_> = stuck.collect();
+    let stuck = stuck_workloads(after, settings);
+    let stuck: FxHashSet<_> = stuck.iter().chain(&aftermath.stuck).map(|it| (&it.namespace, &it.workload)).collect();
     let mut running = Running::all(after);
-    running.retain(|it| it.is_replaced(after) && !stuck.contains(&(it.namespace(), &it.top)));
+    running.retain(|it| it.may_start_again(after) && !stuck.contains(&(it.namespace(), &it.top)));
 
     let reapplied =
         running.iter().filter(|it| it.maker.as_ref().is_some_and(|own| unchanged.contains(&(own.kind, &own.key))));

@@ -8,6 +8,7 @@ mod workloads;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use unpend_model::{Cluster, Key, Kind, Object, Sym};
 use unpend_sim::Unknown;
 
@@ -26,12 +27,7 @@ pub fn foresee(cluster: &Cluster, change: &Change, settings: &Settings) -> Resul
     latent::note(cluster, change, settings, &aftermath, &mut caveats);
     let unknowns = aftermath.unknowns.iter().cloned().chain(change.blind_spots(cluster)).collect_vec();
     caveats.unknowns = caveats::unknowns(cluster, &unknowns).into_iter().unique().collect();
-    if !aftermath.still_stuck.is_empty() {
-        caveats.notes.push(format!(
-            "Stuck already, and no worse for the change: {}. `unpend diagnose` says why.",
-            words::some(aftermath.still_stuck.iter().map(Stuck::title))
-        ));
-    }
+    caveats.notes.extend(change.stuck_regardless(cluster, settings, &aftermath));
     if aftermath.stuck.is_empty() {
         caveats.notes.extend(caveats::assumed(cluster, settings));
     }
@@ -98,6 +94,23 @@ impl Change {
         }
         self.outage.strike(&mut replay, lost_nodes);
         Ok(replay.finish())
+    }
+
+    /// A pass must not read as if the manifests' own workloads were well.
+    fn stuck_regardless(&self, cluster: &Cluster, settings: &Settings, aftermath: &Aftermath) -> Option<String> {
+        let named: FxHashSet<_> = self.manifests.iter().map(|object| (object.kind(), object.key())).collect();
+        let is_named = |stuck: &Stuck| {
+            let key = Key::new(stuck.namespace.clone(), stuck.workload.name.clone());
+            stuck.workload.known_kind().is_some_and(|kind| named.contains(&(kind, &key)))
+        };
+        let own = |cluster| stuck_workloads(cluster, settings).into_iter().filter(is_named).map(|stuck| stuck.title());
+        let caused: FxHashSet<_> = aftermath.stuck.iter().map(Stuck::title).collect();
+        let then: FxHashSet<_> = own(cluster).collect();
+        let both =
+            own(&aftermath.cluster).filter(|title| then.contains(title) && !caused.contains(title)).collect_vec();
+        (!both.is_empty()).then(|| {
+            format!("Stuck already, and no worse for the change: {}. `unpend diagnose` says why.", words::some(both))
+        })
     }
 
     fn require_its_nodes(&self, cluster: &Cluster) -> Result<(), Error> {

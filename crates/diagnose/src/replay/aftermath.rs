@@ -16,8 +16,6 @@ pub struct Aftermath {
     pub cluster: Cluster,
     /// What the disturbance has stopped, or has set further back, by namespace and name.
     pub stuck: Vec<Stuck>,
-    /// What it touched and did not free.
-    pub still_stuck: Vec<Stuck>,
     /// Bare pods that were evicted, and that nothing brings back.
     pub lost: Vec<Arc<Pod>>,
     pub preempted: Vec<Arc<Pod>>,
@@ -30,14 +28,13 @@ impl Replay<'_> {
     pub fn finish(mut self) -> Aftermath {
         self.settle();
         let mut cluster = self.cluster().clone();
-        let (mut stuck, mut still_stuck, mut pinned) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut stuck, mut pinned) = (Vec::new(), Vec::new());
         for actor in &self.actors {
             pinned.extend(actor.pods(&cluster).into_iter().filter(|pod| {
                 pod.node.is_some() && pod.phase == Phase::Pending && self.before.pods.get(&pod.key) != Some(pod)
             }));
             let Some(mut found) = actor.stuck(&cluster) else { continue };
             if !actor.is_revised && !actor.is_worse_off(self.before, &cluster) {
-                still_stuck.push(found);
                 continue;
             }
             let is_judged = |pod: &&mut Arc<Pod>| {
@@ -60,7 +57,7 @@ impl Replay<'_> {
             is_same
         });
         let (lost, preempted, unknowns) = (self.lost, self.placer.evicted, self.placer.unknowns);
-        Aftermath { cluster, stuck, still_stuck, lost, preempted, pinned, unknowns }
+        Aftermath { cluster, stuck, lost, preempted, pinned, unknowns }
     }
 }
 

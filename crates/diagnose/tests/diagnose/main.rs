@@ -1,5 +1,7 @@
 //! Diagnoses of small clusters, and what must hold of every recorded case.
 
+mod audit;
+mod check;
 mod every_case;
 mod remedies;
 mod states;

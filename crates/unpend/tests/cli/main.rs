@@ -5,6 +5,7 @@
 mod capacity;
 mod diagnose;
 mod snapshot;
+mod what_if;
 
 use std::{
     io::Write,
