@@ -10,7 +10,7 @@ use unpend_sim::{admission::quota, filter::dynamic_resources::pod_claims, self_c
 use crate::{
     Blocking, Settings, Stuck, blockers, blocking,
     case::Case,
-    cause::{self, Cause},
+    cause::{self, Cause, Pattern},
     caveats, preemption,
     remedy::{self, Found},
     stuck::{missing_pods, reported_refusal},
@@ -110,7 +110,10 @@ fn unscheduled(case: &Case, cause: &Cause, pods: usize) -> (DiagnosisStatus, Vec
     let preemption = preemption::judge(case, cause);
     let mut cause = cause.clone();
     if let Some(clause) = preemption.under_way.clone().filter(|_| cause.reason != Reason::SchedulingGate) {
-        cause.state = State::Waiting;
+        // A victim that is overdue has already been judged never to finish.
+        if cause.finding.passing || cause.finding.pattern != Some(Pattern::HeldByTerminatingPod) {
+            cause.state = State::Waiting;
+        }
         cause.finding.clauses.push(clause);
     }
     let found = remedy::for_pending(case, &cause, &preemption, pods);

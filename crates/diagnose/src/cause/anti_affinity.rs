@@ -108,6 +108,10 @@ pub fn theirs(case: &Case, nodes: &NodeSet) -> Finding {
             "Ask a cluster administrator: `kubectl get sdiag -A` shows the other workload as Blocking, with its fix.",
         ),
     };
+    if first.owner.is_none() && finding.advice.is_none() {
+        finding =
+            finding.advising("That term cannot be changed on a running pod: create the other pod again without it.");
+    }
     for (pod, term, _) in strangers.into_iter().take(3) {
         let other = Target::of_pod(case.cluster(), pod, std::slice::from_ref(*pod));
         finding.culprits.extend(case.disclosure.culprit(

@@ -122,7 +122,10 @@ pub fn intended(resource: &Resource, written: Quantity, largest: i64) -> Option<
         Resource::Cpu if units % 1_000_000 == 0 => Some(Quantity::from_milli(units / 1_000_000)),
         Resource::Cpu if units % (1 << 20) == 0 => Some(Quantity::from_milli(units >> 20)),
         // No machine has 500 cores, but one with 64 or 96 may well have been meant.
-        Resource::Cpu => (units >= 50 && units % 25 == 0 || units >= 256).then_some(Quantity::from_milli(units)),
+        Resource::Cpu => {
+            let is_round = units >= 50 && units % 25 == 0 || units % 10 == 0 && written.milli() / 10 > largest;
+            (is_round || units >= 256).then_some(Quantity::from_milli(units))
+        }
         Resource::Memory if units >= 100 * GI && units / 4 > largest => match units {
             _ if units % GI == 0 => Some(Quantity::from_units(units / 1024)),
             _ if units % 1_000_000_000 == 0 => Some(Quantity::from_units(units / 1000)),

@@ -28,12 +28,18 @@ pub fn remedy(target: &Target, settings: &Settings, plan: &Plan, trial: &Trial) 
     let is_manual = edit.is_manual || plan.steps.iter().any(|step| step.is_manual) || commands.is_empty();
 
     // New nodes come last, or pods that the other steps have yet to change would take them.
-    let in_order = plan.steps.iter().sorted_by_key(|step| step.is_manual);
+    // A changed template deletes the pending pods anyway.
+    let steps = plan.steps.iter().filter(|step| step.topic != super::RECREATE || !edit.changes_pods);
+    let in_order = steps.sorted_by_key(|step| step.is_manual);
     let summaries = in_order.enumerate().map(|(index, step)| match index {
         0 => step.summary.clone(),
         _ => step.summary[..1].to_lowercase() + &step.summary[1..],
     });
-    let summary = summaries.format(", and ").to_string();
+    let mut summary = summaries.format(", and ").to_string();
+    if target.form == Form::Template && edit.changes_pods && !trial.deleted.is_empty() {
+        let pods = words::agree(trial.deleted.len(), "pod", "pods");
+        summary += &format!(", and delete the stuck {pods}, which a {} does not replace", target.workload.kind.name());
+    }
     let risks = plan.steps.iter().filter_map(|step| step.risk.clone()).chain(evictions(target, settings, plan, trial));
     let risk = edit
         .undone
@@ -218,9 +224,17 @@ pub fn patch_command(kind: Kind, key: &Key, patch: &Value) -> String {
 
 /// For a change that the object does not allow in place. The file outlives a failure, so nothing is lost.
 pub fn recreate(kind: Kind, key: &Key, patch: &Value) -> String {
+    format!(
+        "saved=$(mktemp) &&\n{} > \"$saved\" &&\nkubectl replace --force -f \"$saved\"",
+        edited_copy(kind, key, patch)
+    )
+}
+
+/// Prints the object with a patch applied, and changes nothing.
+pub fn edited_copy(kind: Kind, key: &Key, patch: &Value) -> String {
     let get = kubectl(key, ["get", &reference(kind, key), "-o", "yaml"]);
     let edit = kubectl(&Key::default(), ["patch", "--local", "-f", "-", "-o", "yaml", "-p", &patch.to_string()]);
-    format!("saved=$(mktemp) &&\n{get} | {edit} > \"$saved\" &&\nkubectl replace --force -f \"$saved\"")
+    format!("{get} | {edit}")
 }
 
 /// `body` with the names that kustomize needs to apply it as a patch.

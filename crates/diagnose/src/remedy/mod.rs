@@ -67,6 +67,8 @@ const PROPOSERS: &[Propose] = &[
     selector::label_nodes,
 ];
 
+/// The topic of a step that only has the pending pods created again.
+const RECREATE: &str = "recreate";
 /// The most steps in one plan, counting each revision of a step.
 const LONGEST_PLAN: usize = 6;
 /// With this many fixes in hand, only a less harmful one is worth looking for.
@@ -123,7 +125,7 @@ fn use_default_scheduler(plan: &Plan) -> Plan {
 }
 
 fn recreate(plan: &Plan, summary: &str) -> Plan {
-    plan.with(Step::new("recreate", Harm::Correction, summary), |plan| plan.recreates_pending = true)
+    plan.with(Step::new(RECREATE, Harm::Correction, summary), |plan| plan.recreates_pending = true)
 }
 
 /// Tries all plans of one length before any longer one, so that no fix carries a step that it does not need.

@@ -84,7 +84,8 @@ impl Shape {
             .in_order(&models)
             .find(suffices)
             .or_else(|| resources::best(case, &models, |node| share(node).unwrap_or(0)).map(|(node, _)| node));
-        if model.is_none() && !case.nodes().all().is_empty() {
+        // Where every node is kept for others there is no model, and any ordinary node will do.
+        if model.is_none() && !case.nodes().all().is_empty() && case.conflict.deciding != [Check::Taint] {
             return None;
         }
         let mut node = model.map(|model| (**case.nodes().node(model)).clone()).unwrap_or_default();

@@ -1,14 +1,19 @@
 //! Claims that get no volume. Nothing here deletes a claim that has ever held data.
 
+use std::sync::Arc;
+
 use serde_json::json;
-use unpend_model::{Claim, Kind, Object, StorageClass, Sym, Volume, VolumePhase, VolumeSource};
+use unpend_model::{Claim, Cluster, Key, Kind, Object, StorageClass, Sym, Volume, VolumePhase, VolumeSource};
 use unpend_sim::{Check, ClaimProblem, admission::claims, filter::volume_binding::Mismatch};
 
 use super::{
     Stall, command,
     plan::{Harm, Plan, Step},
 };
-use crate::cause::claims::{closest_volume, find, similar_claim};
+use crate::{
+    cause::claims::{closest_volume, find, similar_claim},
+    words,
+};
 
 const CLAIM: Kind = Kind::PersistentVolumeClaim;
 
@@ -21,8 +26,9 @@ pub fn propose(stall: &Stall) -> Vec<Plan> {
             let claim = find(case, name)
                 .and_then(|claim| stall.plan.world.claims.get(&claim.key))
                 .filter(|_| !stall.plan.has(&topic(name)));
-            let fixes = claim
-                .map(|claim| [forget_node(stall, claim), reuse_released(stall, claim), choose_class(stall, claim)]);
+            let fixes = claim.map(|claim| {
+                [forget_node, reuse_released, choose_class, supply_class].map(|propose| propose(stall, claim))
+            });
             fixes.into_iter().flatten().flatten().collect()
         }
         _ => Vec::new(),
@@ -88,23 +94,53 @@ fn reuse_released(stall: &Stall, claim: &Claim) -> Option<Plan> {
     }))
 }
 
-/// For a claim with no class, or one that does not exist.
-fn choose_class(stall: &Stall, claim: &Claim) -> Option<Plan> {
-    let world = &stall.plan.world;
-    if claim.volume.is_some()
-        || claim.owner.is_some()
-        || claim.class_name().is_some_and(|name| world.storage_classes.named(name).is_some())
-    {
+/// For a claim with no class, or one that does not exist: the class that it most likely wants.
+fn likely_class<'a>(world: &'a Cluster, claim: &Claim) -> Option<&'a Arc<StorageClass>> {
+    if claim.volume.is_some() || claim.class_name().is_some_and(|name| world.storage_classes.named(name).is_some()) {
         return None;
     }
     let classes = world.storage_classes.sorted();
-    let similar = claim
-        .class_name()
-        .and_then(|wanted| crate::words::near_miss(wanted, classes.iter().map(|class| class.key.name.as_str())));
+    let names = classes.iter().map(|class| class.key.name.as_str());
+    let similar = claim.class_name().and_then(|wanted| words::near_miss(wanted, names));
     let by_name = similar.and_then(|name| world.storage_classes.named(&name.into()));
-    let class: &StorageClass =
-        by_name.or(claims::default_class(world)).or(classes.iter().copied().max_by_key(|class| class.provisions()))?;
+    by_name.or(claims::default_class(world)).or(classes.iter().copied().max_by_key(|class| class.provisions()))
+}
 
+/// Changes the cluster and not the claim, so that it also serves the claims that a template has yet to make.
+fn supply_class(stall: &Stall, claim: &Claim) -> Option<Plan> {
+    let model = likely_class(&stall.plan.world, claim)?;
+    let (name, reference) = (&model.key.name, command::reference(Kind::StorageClass, &model.key));
+    let (class, step) = match &claim.class {
+        None => {
+            let mark = "storageclass.kubernetes.io/is-default-class=true";
+            let step = Step::new("class", Harm::Override, format!("Make {name} the default StorageClass"))
+                .risk("Every claim in the cluster that names no class then gets a volume of that one.")
+                .running(command::kubectl(&model.key, ["annotate", "--overwrite", &reference, mark]));
+            (StorageClass { is_default: true, ..(**model).clone() }, step)
+        }
+        Some(wanted) if wanted.is_empty() => return None,
+        Some(wanted) => {
+            let fresh =
+                json!({"name": **wanted, "uid": null, "resourceVersion": null, "annotations": null, "labels": null});
+            let copy = command::edited_copy(Kind::StorageClass, &model.key, &json!({"metadata": fresh}));
+            let step =
+                Step::new("class", Harm::Override, format!("Create the StorageClass {wanted} as a copy of {name}"))
+                    .risk(format!("Whatever asks for {wanted}, in any namespace, then gets the storage of {name}."))
+                    .running(format!("{copy} | kubectl create -f -"));
+            (StorageClass { key: Key::global(wanted.clone()), is_default: false, ..(**model).clone() }, step)
+        }
+    };
+    Some(stall.plan.with(step, |plan| {
+        plan.world.apply(Object::StorageClass(Box::new(class)));
+        let alike = stall.plan.world.unbound_claims.sorted_in(&claim.key.namespace).into_iter();
+        alike
+            .filter(|other| other.class == claim.class)
+            .for_each(|other| claims::create(&mut plan.world, (**other).clone()));
+    }))
+}
+
+fn choose_class(stall: &Stall, claim: &Claim) -> Option<Plan> {
+    let class = likely_class(&stall.plan.world, claim).filter(|_| claim.owner.is_none())?;
     let (name, change) = (&class.key.name, json!({"spec": {"storageClassName": *class.key.name}}));
     let (summary, command) = match claim.class {
         None => (

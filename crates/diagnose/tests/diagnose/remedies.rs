@@ -102,3 +102,10 @@ fn a_huge_replica_count_is_answered_without_playing_it_out() {
     let status = only(&cluster(&[&node("n1", "za", ""), &web]));
     assert!(status.remedies.iter().all(|remedy| !remedy.verified), "{:#?}", status.remedies);
 }
+
+#[test]
+fn a_cluster_of_only_a_control_plane_is_told_to_add_a_node() {
+    let only_node = node("cp1", "za", "taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]");
+    let status = only(&cluster(&[&only_node, &deployment(&pod_spec("1", ""), &[""])]));
+    assert_eq!(summaries(&status), ["Add 1 node with at least 1 CPU allocatable."]);
+}
