@@ -72,7 +72,7 @@ fn a_lost_zone_is_named_beside_the_shortage_that_it_causes() {
     let status = only(&cluster(&[&node("n1", "za", ""), &lost, &deployment(&pod_spec("3", ""), &["n1", ""])]));
     assert_eq!(
         status.root_cause.message,
-        "The pod requests 3 CPU, but n1 has 1 unrequested and is 2 short; \
+        "The pod requests 3 CPU, but n1 has 1 unrequested and is 2 CPU short; \
          node n2 would take the pod but for the taint node.kubernetes.io/unreachable."
     );
     let zones: Vec<_> =
