@@ -73,11 +73,11 @@ impl Case {
 
     /// Shares jobs out among a few such control planes, and fails with every job's error once all have run.
     pub async fn share<T>(jobs: impl Iterator<Item = T>, run: impl AsyncFn(&Cluster, T) -> Result<()>) -> Result<()> {
-        // A job mostly waits for controllers.
-        const PLANES: usize = 3;
+        // A job mostly waits for controllers, so even two cores carry three planes.
+        let planes: usize = std::env::var("PLANES").map_or(Ok(3), |planes| planes.parse()).context("PLANES")?;
         let jobs = RefCell::new(jobs);
         let next = || jobs.borrow_mut().next();
-        let workers = (0..PLANES).map(async |_| {
+        let workers = (0..planes.max(1)).map(async |_| {
             let mut errors = Vec::new();
             let Some(first) = next() else { return Ok(errors) };
             let cluster = Self::cluster().await?;

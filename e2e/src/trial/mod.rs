@@ -55,6 +55,9 @@ impl Trial {
     }
 
     fn count(&mut self, seed: u64, outcome: Outcome) {
+        // A long run takes a while, and may be interrupted.
+        let reason = outcome.cause.as_ref().map_or("not stuck", |cause| text(&cause["reason"]));
+        eprintln!("seed {seed}: {reason}, {} remedies tried, failures: {:?}", outcome.tried, outcome.failures);
         self.failures.extend(outcome.failures.iter().map(|failure| format!("seed {seed}: {failure}")));
         let Some(cause) = outcome.cause else {
             self.healthy += 1;
