@@ -1,6 +1,7 @@
 //! Every test that needs the real control plane or the real binary. One program, so that it is linked once.
 
 mod cases;
+mod devices;
 mod differential;
 mod harness;
 mod operator;

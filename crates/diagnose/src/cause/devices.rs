@@ -147,7 +147,7 @@ impl Demand<'_> {
                     None => self.culprit(Some(request), "selectors"),
                 };
                 let clause =
-                    format!("the selector {} for {} fails with {why}", words::quote(expression), self.request(request));
+                    format!("the selector {} for {} fails with {why}", code(expression), self.request(request));
                 (clause, culprit, "Correct the attribute's name, or guard it with has().")
             }
             DeviceFault::TooMany { wanted, limit } => {
@@ -213,7 +213,7 @@ impl Demand<'_> {
                 ));
         }
         if supply.matching == 0 {
-            let selectors = words::some(wish.selectors.iter().map(|expression| words::quote(expression)));
+            let selectors = words::some(wish.selectors.iter().map(|expression| code(expression)));
             let subject =
                 if supply.of_class == 1 { "the only one".into() } else { format!("each of the {}", supply.of_class) };
             return Finding::new(format!(
@@ -252,7 +252,9 @@ impl Demand<'_> {
             .and(left)
             .pattern(Pattern::DevicesTaken)
             .blaming(self.culprit(Some(&wish.name), if wish.count.is_some() { "count" } else { "allocationMode" }))
-            .advising(format!("Stop a pod that holds such a device, or add a node with devices of class {class}. Preemption does not free them."))
+            .advising(format!(
+                "Stop a pod that holds a device of class {class}, since preemption does not free it, or provide more."
+            ))
     }
 }
 
@@ -264,4 +266,10 @@ fn holders(case: &Case, claims: &[&Arc<DeviceClaim>]) -> String {
         claims.iter().take(SAMPLED).flat_map(|claim| claim.reserved_for.iter().map(|name| claim.key.sibling(name)));
     let pods = users.unique().filter_map(|key| case.cluster().pods.get(&key)).collect_vec();
     if pods.is_empty() { String::new() } else { format!(" by {}", case.disclosure.owners(case.cluster(), pods)) }
+}
+
+/// An expression has quotes of its own.
+fn code(expression: &str) -> String {
+    let quoted = words::quote(expression);
+    format!("`{}`", &quoted[1..quoted.len() - 1])
 }

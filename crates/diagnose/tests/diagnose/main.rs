@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod devices;
 mod every_case;
 mod remedies;
 mod states;
