@@ -79,7 +79,10 @@ async fn filter(State(notes): State<Shared>, Json(call): Json<Value>) -> Json<Va
     let mut feasible: Vec<String> = each(&call["NodeNames"]).map(|node| text(node).into()).collect();
     feasible.sort();
     // A nominated pod is tried on its node alone, and on the others only if that fails. It also keeps its nomination.
-    let reply = if call["Pod"]["status"]["nominatedNodeName"].is_string() {
+    let (spec, is_nominated) = (&call["Pod"]["spec"], call["Pod"]["status"]["nominatedNodeName"].is_string());
+    // A custom profile may let a pod onto a port that is taken. In forgetting the pod, the scheduler would free the port.
+    let may_share_a_port = spec["schedulerName"] != "default-scheduler" && spec.to_string().contains("hostPort");
+    let reply = if is_nominated || may_share_a_port {
         let vetoes: HashMap<_, _> = feasible.iter().map(|node| (node, "vetoed")).collect();
         json!({"NodeNames": [], "FailedAndUnresolvableNodes": vetoes})
     } else {
