@@ -95,12 +95,18 @@ async fn try_seed(cluster: &Cluster, seed: u64, rules: &Rules<'_>) -> Result<Out
             fs::create_dir_all(rules.evidence).and_then(|()| fs::write(saved, dump.to_string()))
         };
 
-        let list = rules.unpend.run_on(cluster, &["diagnose", "-A", "-o", "json"]).await?.json()?;
         // A DaemonSet that no node suits wants no pods, and is not stuck.
         let wants_none =
             |it: &Value| Workload::of(it) == scenario.workload && it["status"]["desiredNumberScheduled"] == 0;
         let is_stuck =
             scenario.workload.ensure_rolled_out(cluster).await.is_err() && !each(&dump["items"]).any(wants_none);
+        let diagnose = async || rules.unpend.run_on(cluster, &["diagnose", "-A", "-o", "json"]).await?.json();
+        let mut list = diagnose().await?;
+        if is_stuck && scenario.workload.diagnosis(&list).is_err() {
+            // A pod that no scheduler has looked at counts as stuck only after five seconds.
+            tokio::time::sleep(Duration::from_secs(6)).await;
+            list = diagnose().await?;
+        }
         let status = match (scenario.workload.diagnosis(&list), is_stuck) {
             (Ok(diagnosis), true) => &diagnosis["status"],
             (Err(_), false) => break,

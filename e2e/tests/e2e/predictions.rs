@@ -162,10 +162,10 @@ async fn audit_explains_a_pile_up_and_its_fix_spreads_the_pods() -> Result<()> {
     let edit = json!({"spec": objects::parse(edit)?.first().context("the edit is empty")?["spec"]}).to_string();
     let file = cluster.dir().join("runners.json");
     std::fs::write(&file, objects::list(runners).to_string())?;
-    let args = ["patch", "--local", "-o", "yaml", "-f", &file.to_string_lossy(), "-p", &edit];
+    let args = ["patch", "--local", "-o", "json", "-f", &file.to_string_lossy(), "-p", &edit];
     let fixed = cluster.kubectl(&args).await?.ok()?;
     cluster.kubectl(&["delete", "pods", "-n", "ci", "--all"]).await?.ok()?;
-    cluster.apply(&fixed).await?;
+    cluster.apply_all(&serde_json::Deserializer::from_str(&fixed).into_iter().collect::<Result<Vec<_>, _>>()?).await?;
     cluster.settle().await?;
 
     let spread = pods_by(&cluster, "runner", HOST).await?;
