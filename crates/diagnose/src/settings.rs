@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Instant};
 
-use unpend_model::Time;
+use unpend_model::{Cluster, Time};
 use unpend_sim::SchedulerConfig;
 
 use crate::Outage;
@@ -17,6 +17,8 @@ pub struct Settings {
     pub deadline: Option<Instant>,
     /// What a what-if has taken out of service. A fix that brings it back answers another question.
     pub outage: Arc<Outage>,
+    /// Only causes are wanted.
+    pub skips_fixes: bool,
 }
 
 /// Who will read the answer.
@@ -30,6 +32,11 @@ pub enum Audience {
 }
 
 impl Settings {
+    /// When a what-if stops very many workloads they share its cause, and a search for each would only repeat itself.
+    pub(crate) fn most_with_fixes(cluster: &Cluster) -> usize {
+        if cluster.nodes.all().len() > 500 { 50 } else { 500 }
+    }
+
     /// `None` where there is no clock.
     pub(crate) fn has_passed(&self, seconds: i64, since: Time) -> Option<bool> {
         self.now.map(|now| now.seconds_since(since) >= seconds)

@@ -48,12 +48,10 @@ impl Mishap {
     }
 
     fn examine(&self, with_fixes: bool) -> Option<(Cause, Found)> {
-        let Self { cluster, stuck, settings, .. } = self;
+        let Self { cluster, stuck, .. } = self;
+        let settings = &Settings { skips_fixes: !with_fixes, ..self.settings.clone() };
         let (cause, found) = match stuck.pods.first() {
-            None => {
-                let (cause, found) = refusal_of(cluster, stuck.refused.as_ref()?, settings);
-                (cause, if with_fixes { found } else { Found::default() })
-            }
+            None => refusal_of(cluster, stuck.refused.as_ref()?, settings),
             Some(pod) => {
                 let target = Target::of_pod(cluster, pod, &stuck.pods);
                 let case = Case::new(cluster, pod, &target, settings);

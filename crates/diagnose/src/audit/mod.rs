@@ -76,9 +76,8 @@ fn examine(
     (idle, probe.restart().or_else(|| probe.rollout()), probe.unknowns())
 }
 
-/// When very many workloads share a risk they also share its cause, and a search for each would only repeat itself.
 fn with_fixes(cluster: &Cluster, mishaps: &[(&Running, Mishap)], notes: &mut Vec<String>) -> Vec<Finding> {
-    let most = if cluster.nodes.all().len() > 500 { 50 } else { 500 };
+    let most = Settings::most_with_fixes(cluster);
     if let Some((_, next)) = mishaps.get(most) {
         notes.push(format!(
             "For {}, fixes were sought for the first {most} of {} workloads. Name another, or its namespace, to see its own.",

@@ -5,7 +5,7 @@ mod objects;
 mod warnings;
 mod workloads;
 
-use std::sync::Arc;
+use std::{cmp::Reverse, sync::Arc};
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -32,7 +32,14 @@ pub fn foresee(cluster: &Cluster, change: &Change, settings: &Settings) -> Resul
         caveats.notes.extend(caveats::assumed(cluster, settings));
     }
     let settings = Settings { outage: Arc::new(change.outage.clone()), ..settings.clone() };
-    Ok(Forecast { cluster: aftermath.cluster, stuck: aftermath.stuck, settings, caveats })
+    let stuck = aftermath.stuck.into_iter().sorted_by_key(|stuck| Reverse(stuck.pods.len())).collect_vec();
+    let with_fixes = Settings::most_with_fixes(cluster).min(stuck.len());
+    if with_fixes < stuck.len() {
+        caveats
+            .notes
+            .push(format!("Fixes were sought only for the {with_fixes} workloads with the most Pending pods."));
+    }
+    Ok(Forecast { cluster: aftermath.cluster, stuck, with_fixes, settings, caveats })
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,8 +51,10 @@ pub struct Change {
 /// The cluster after a change, ready for [`diagnose`](crate::diagnose).
 pub struct Forecast {
     pub cluster: Cluster,
-    /// Only what the change causes.
+    /// Only what the change causes, the most Pending pods first.
     pub stuck: Vec<Stuck>,
+    /// For how many of those a search for fixes is worth its time.
+    pub with_fixes: usize,
     /// Under these, no fix undoes the outage.
     pub settings: Settings,
     pub caveats: Caveats,

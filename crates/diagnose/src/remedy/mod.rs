@@ -88,6 +88,9 @@ struct Proven {
 }
 
 pub fn for_pending(case: &Case, cause: &Cause, preemption: &Judgement, pods: usize) -> Found {
+    if case.settings.skips_fixes {
+        return Found::default();
+    }
     let start = Plan::new(case.cluster(), case.target);
     let old_running = crate::cause::rollout::old_pods(case.cluster(), case.target).len();
     let stall = Stall { plan: &start, case, unplaced: pods, old_running };
@@ -110,6 +113,9 @@ pub fn for_pending(case: &Case, cause: &Cause, preemption: &Judgement, pods: usi
 }
 
 pub fn for_refused(cluster: &Cluster, target: &Target, settings: &Settings, refusal: &Refusal) -> Found {
+    if settings.skips_fixes {
+        return Found::default();
+    }
     let old_running = crate::cause::rollout::old_pods(cluster, target).len();
     search(target, settings, refusal::propose(&Plan::new(cluster, target), cluster, refusal, old_running))
 }

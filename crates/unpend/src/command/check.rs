@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use unpend_diagnose::{
-    Outage, Pattern,
+    Outage, Pattern, Settings,
     check::{Change, foresee},
 };
 use unpend_ingest::files;
@@ -54,7 +54,14 @@ pub fn run(args: &Args, common: &Common) -> Result<Outcome> {
     // As with the input, freeing the copy would only delay the end of the process.
     let forecast = std::mem::ManuallyDrop::new(foresee(&input.cluster, &change, &input.settings(config))?);
     drop(progress);
-    let diagnoses = diagnose_all(&forecast.cluster, &forecast.stuck, None, &forecast.settings)?;
+    let (first, rest) = forecast.stuck.split_at(forecast.with_fixes);
+    let mut diagnoses = diagnose_all(&forecast.cluster, first, None, &forecast.settings)?;
+    diagnoses.extend(diagnose_all(
+        &forecast.cluster,
+        rest,
+        None,
+        &Settings { skips_fixes: true, ..forecast.settings.clone() },
+    )?);
 
     let (mut report, mut certain) = (Report::new("What the change would leave stuck"), 0);
     for (stuck, found) in forecast.stuck.iter().zip(diagnoses).filter_map(|(stuck, found)| Some((stuck, found?))) {
