@@ -68,11 +68,6 @@ impl Report {
         known.for_each(|(_, words)| *self.decided.entry(words).or_default() += 1);
     }
 
-    /// The reasons that decided fewer than `floor` pods.
-    pub fn rarer_than(&self, floor: usize) -> Vec<&'static str> {
-        REASONS.iter().map(|(_, words)| *words).filter(|words| self.decided_by(words) < floor).collect()
-    }
-
     fn decided_by(&self, words: &str) -> usize {
         self.decided.get(words).copied().unwrap_or(0)
     }
