@@ -112,6 +112,7 @@ cluster! {
     PodDisruptionBudget => budgets: DisruptionBudget,
     RuntimeClass => runtime_classes: RuntimeClass,
     DeviceClass => device_classes: DeviceClass,
+    DeviceTaintRule => device_taint_rules: DeviceTaintRule,
     ResourceClaimTemplate => device_claim_templates: DeviceClaim,
 }
 

@@ -75,6 +75,7 @@ kinds! {
     PodDisruptionBudget(DisruptionBudget), "policy/v1", "poddisruptionbudgets", Namespaced;
     RuntimeClass(RuntimeClass), "node.k8s.io/v1", "runtimeclasses", Cluster;
     DeviceClass(DeviceClass), "resource.k8s.io/v1", "deviceclasses", Cluster;
+    DeviceTaintRule(DeviceTaintRule), "resource.k8s.io/v1", "devicetaintrules", Cluster;
     ResourceSlice(DeviceSlice), "resource.k8s.io/v1", "resourceslices", Cluster;
     ResourceClaim(DeviceClaim), "resource.k8s.io/v1", "resourceclaims", Namespaced;
     ResourceClaimTemplate(DeviceClaim), "resource.k8s.io/v1", "resourceclaimtemplates", Namespaced;

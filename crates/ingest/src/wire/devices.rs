@@ -18,6 +18,10 @@ wire! {
         spec: DeviceClassSpec,
     }
 
+    struct TaintRule {
+        metadata: ObjectMeta,
+    }
+
     struct DeviceClassSpec {
         selectors: Vec<Selector>,
         extended_resource_name: String,
@@ -164,6 +168,12 @@ impl DeviceClass {
     pub(super) fn convert(&self, key: Key) -> Converted<model::DeviceClass> {
         let extended_resource = Sym::non_empty(&self.spec.extended_resource_name);
         Ok(model::DeviceClass { key, selectors: expressions(&self.spec.selectors), extended_resource })
+    }
+}
+
+impl TaintRule {
+    pub(super) fn convert(&self, key: Key) -> Converted<model::DeviceTaintRule> {
+        Ok(model::DeviceTaintRule { key })
     }
 }
 

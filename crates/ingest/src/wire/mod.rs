@@ -118,6 +118,7 @@ kinds! {
     PodDisruptionBudget(policy::DisruptionBudget),
     RuntimeClass(policy::RuntimeClass),
     DeviceClass(devices::DeviceClass),
+    DeviceTaintRule(devices::TaintRule),
     ResourceSlice(devices::Slice),
     ResourceClaim(devices::Claim),
     ResourceClaimTemplate(devices::ClaimTemplate),

@@ -162,5 +162,5 @@ stored! {
     Event: |event| Some(&event.about),
     Namespace, PriorityClass, RuntimeClass, LimitRange, Quota, DisruptionBudget, Service,
     Claim, Volume, StorageClass, CsiDriver, StorageCapacity, Attachment,
-    DeviceClass, DeviceSlice, DeviceClaim,
+    DeviceClass, DeviceTaintRule, DeviceSlice, DeviceClaim,
 }

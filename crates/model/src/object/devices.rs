@@ -11,6 +11,12 @@ pub struct DeviceClass {
     pub extended_resource: Option<Sym>,
 }
 
+/// Not modelled, so only that one exists is kept.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DeviceTaintRule {
+    pub key: Key,
+}
+
 /// A ResourceSlice.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DeviceSlice {

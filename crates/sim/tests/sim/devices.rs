@@ -94,6 +94,10 @@ fn what_we_do_not_model_is_unknown_and_never_a_no() {
     let too_many = "requests: [{name: a, exactly: {deviceClassName: gpu, count: 15}}, {name: b, exactly: {deviceClassName: gpu, count: 16}}]";
     for (scene, words) in [
         (scene(ONE, &device("taints: [{key: k, effect: NoSchedule}]")), "device taints"),
+        (
+            scene(ONE, &[slice("a", "nodeName: n1", 1, ""), object(API, "DeviceTaintRule", "t", "spec: {}")]),
+            "DeviceTaintRule",
+        ),
         (scene(ONE, &device("allowMultipleAllocations: true")), "consumable capacity"),
         (scene(ONE, &device("consumesCounters: [{counterSet: s}]")), "partitionable devices"),
         (scene(ONE, &device("bindingConditions: [Attached]")), "binding conditions"),

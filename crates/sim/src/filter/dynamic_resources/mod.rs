@@ -103,6 +103,11 @@ pub(super) fn serves(cluster: &Cluster, resource: &Resource) -> bool {
 }
 
 fn can_allocate(setup: &mut Setup, waiting: &[&PodClaim]) -> bool {
+    if !setup.cluster.device_taint_rules.is_empty() {
+        setup.doubt(Unknown::Unmodelled("device taints that a DeviceTaintRule sets".into()));
+    } else if setup.cluster.coverage.simulated_version().minor > 34 {
+        setup.sees(Kind::DeviceTaintRule);
+    }
     let mut can = [Kind::DeviceClass, Kind::ResourceSlice, Kind::ResourceClaim].map(|kind| setup.sees(kind));
     let sees_classes = can[0];
     for found in waiting {
