@@ -50,7 +50,15 @@ fn rolled_out(stall: &Stall, other: &Target, written: &Shared<PodTerm>, (new, st
     let (kind, key): (Kind, _) = (other.workload.kind, &other.workload.key);
     let edit = Edit::of(other, &theirs.draft);
     let wait = command::kubectl(key, ["rollout", "status", &command::reference(kind, key)]);
-    let commands = edit.commands.iter().chain([&wait]).join(" &&\n");
+    // A Deployment's rollout is over while its last old pods still terminate, and still repel.
+    let revision = other.sample.as_ref().and_then(|pod| pod.labels.value("pod-template-hash"));
+    let gone = revision.filter(|_| kind == Kind::Deployment).map(|hash| {
+        command::kubectl(
+            key,
+            ["wait", "--for=delete", "pod", "-l", &format!("pod-template-hash={hash}"), "--timeout=5m"],
+        )
+    });
+    let commands = edit.commands.iter().chain([&wait]).chain(&gone).join(" &&\n");
     let summary = |reader: &Disclosure| {
         step.summary.replace(
             "{term}",

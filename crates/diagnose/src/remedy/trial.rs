@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use unpend_model::{Cluster, Kind, Phase, Pod, Rule};
+use unpend_model::{Cluster, Kind, NodeSet, Phase, Pod, Resource, Rule, Strategy};
 use unpend_sim::{
     Attempt, Placer, Unknown,
     admission::{self, Refusal},
@@ -29,6 +29,8 @@ pub struct Trial {
     /// The same holds for a pod that it evicted. Nudging is no cure there: the victim would come back first.
     pub idles_after_evicting: bool,
     waited: bool,
+    /// Where the old pods of a rolling update ran.
+    old_hosts: NodeSet,
 }
 
 pub enum Obstacle {
@@ -36,28 +38,50 @@ pub enum Obstacle {
     Refused(Refusal),
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// The controller may take the old pods in nearly any order, so a proof has to survive the unlucky ones.
 enum Order {
     ByName,
-    /// The controller may take the old pods in nearly any order, so a proof has to survive this one.
     LeastHelpfulFirst,
+    /// Those on these nodes go last.
+    Sparing(NodeSet),
 }
+
+/// How many of the old pods' zones, and of their nodes, are each spared in turn.
+const SPARED: usize = 6;
 
 impl Trial {
     pub fn run(target: &Target, settings: &Settings, plan: &Plan) -> Self {
-        let trial = Self::in_order(target, settings, plan, Order::ByName);
-        if trial.obstacle.is_none() && trial.waited {
-            Self::in_order(target, settings, plan, Order::LeastHelpfulFirst)
-        } else {
-            trial
+        let mut trial = Self::in_order(target, settings, plan, &Order::ByName);
+        for order in trial.unlucky_orders(plan) {
+            if trial.obstacle.is_none() {
+                let next = Self::in_order(target, settings, plan, &order);
+                trial = Self { needs_nudging: trial.needs_nudging || next.needs_nudging, ..next };
+            }
         }
+        trial
     }
 
-    fn in_order(target: &Target, settings: &Settings, plan: &Plan, order: Order) -> Self {
+    /// A large cluster gets fewer: there, the order matters only if a new pod has had to wait or must spread.
+    fn unlucky_orders(&self, plan: &Plan) -> Vec<Order> {
+        let (nodes, spec, hosts) = (&plan.world.nodes, plan.spec(), &self.old_hosts);
+        let spreads = spec.spread.iter().any(|rule| rule.required);
+        let is_small = nodes.all().len() <= 100;
+        if hosts.len() < 2 || !(self.waited || spreads || is_small) {
+            return Vec::new();
+        }
+        let zones = nodes.in_order(hosts).map(|node| nodes.zones().domain(node)).unique().take(SPARED);
+        let zones = zones.map(|zone| hosts.filter(|node| nodes.zones().domain(node) == zone));
+        let fullest = nodes.in_order(hosts).sorted_by_key(|node| nodes.host(*node).free(&Resource::Cpu));
+        let singly = fullest.take(if is_small { SPARED } else { 0 }).map(|node| NodeSet::from_iter([node]));
+        let spared = zones.filter(|zone| (spreads || is_small) && zone.len() > 1 && zone != hosts).chain(singly);
+        spared.map(Order::Sparing).chain(self.waited.then_some(Order::LeastHelpfulFirst)).collect()
+    }
+
+    fn in_order(target: &Target, settings: &Settings, plan: &Plan, order: &Order) -> Self {
         let changed = plan.draft.template != target.workload.template;
         let mut draft = plan.draft.clone();
         if draft.kind == Kind::Job && changed {
-            draft.strategy = unpend_model::Strategy::Recreate;
+            draft.strategy = Strategy::Recreate;
         }
         let mut placer = Placer::new(&plan.world, &settings.scheduler).only_counting();
         let mut rollout = target.rollout(&plan.world, &draft);
@@ -84,6 +108,12 @@ impl Trial {
             let attempt = Attempt::new(&plan.world, new, settings.scheduler.profile_for(&new.spec));
             rollout.old.sort_by_cached_key(|old| frees_its_node(&attempt, old));
         }
+        let host = |pod: &Arc<Pod>| plan.world.nodes.id(pod.node.as_ref()?);
+        if let Order::Sparing(nodes) = order {
+            rollout.old.sort_by_key(|old| host(old).is_some_and(|node| nodes.contains(node)));
+        }
+        let has_a_choice = draft.kind == Kind::Deployment && draft.strategy != Strategy::Recreate;
+        let old_hosts = rollout.old.iter().filter(|_| has_a_choice).filter_map(host).collect();
         let old = rollout.old.iter().filter(|pod| pod.node.is_some()).map(|pod| pod.key.clone()).collect_vec();
         let creates_pods = changed || !deleted.is_empty() || rollout.current.len() < draft.wanted();
         let outcome = rollout.play(&mut placer);
@@ -100,6 +130,7 @@ impl Trial {
             deleted,
             needs_nudging: needs_nudging && outcome.waited,
             waited: outcome.waited,
+            old_hosts,
         }
     }
 }

@@ -102,3 +102,11 @@ fn the_manual_explains_every_pattern() {
         Pattern::ALL.iter().filter(|pattern| !manual.contains(&format!("| `{}` |", pattern.name()))).collect();
     assert!(missing.is_empty(), "{missing:?}");
 }
+
+/// Counting only the new revision works if zone zb's old pod goes early, and the controller takes the other zone's first.
+#[test]
+fn a_fix_that_needs_the_old_pods_to_go_in_a_lucky_order_is_not_offered() {
+    let status = diagnoses(&case("spread-counts-the-old-revision"), &Settings::default()).remove(0);
+    assert!(status.remedies[0].summary.contains("maxUnavailable"), "{:#?}", status.remedies);
+    assert!(!status.remedies.iter().any(|remedy| remedy.summary.ends_with("[pod-template-hash].")));
+}
