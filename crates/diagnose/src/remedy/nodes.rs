@@ -85,7 +85,9 @@ impl Shape {
             .find(suffices)
             .or_else(|| resources::best(case, &models, |node| share(node).unwrap_or(0)).map(|(node, _)| node));
         // Where every node is kept for others there is no model, and any ordinary node will do.
-        if model.is_none() && !case.nodes().all().is_empty() && case.conflict.deciding != [Check::Taint] {
+        let is_reserved = |(purpose, _): &(Purpose, _)| !purpose.welcomes(case.spec());
+        let only_reserved = case.conflict.deciding == [Check::Taint] && case.tainted.iter().all(is_reserved);
+        if model.is_none() && !case.nodes().all().is_empty() && !only_reserved {
             return None;
         }
         let mut node = model.map(|model| (**case.nodes().node(model)).clone()).unwrap_or_default();
