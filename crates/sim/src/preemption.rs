@@ -91,15 +91,21 @@ impl<'a> Preemption<'a> {
         if evictable.is_empty() || !self.may_help(node) {
             return None;
         }
-        let mut trial = self.attempt.trial(node);
-        evictable.iter().rev().for_each(|resident| trial.remove(resident));
+        let guarded = self.guarded(evictable);
+        let unguarded = (0..evictable.len()).filter(|index| !guarded.contains(index));
+        let order: SmallVec<[usize; 64]> = guarded.iter().copied().chain(unguarded).collect();
+        // Where a pod can only be in the way, a first part of the order that fits would be given back whole, so it stays.
+        let pods_can_help = self.attempt.checks().any(|check| matches!(check, Check::PodAffinity | Check::VolumeLimit));
+        let (mut trial, mut staying) = (self.attempt.trial(node), order.len());
+        while staying > 0 && (pods_can_help || !trial.passes()) {
+            staying -= 1;
+            trial.remove(&evictable[order[staying]]);
+        }
         if !trial.passes() {
             return None;
         }
-        let guarded = self.guarded(evictable);
         let mut candidate = Candidate { node, victims: SmallVec::new(), budget_violations: 0 };
-        let unguarded = (0..evictable.len()).filter(|index| !guarded.contains(index));
-        for index in guarded.iter().copied().chain(unguarded) {
+        for &index in &order[staying..] {
             trial.restore(&evictable[index]);
             if !trial.passes() {
                 trial.remove(&evictable[index]);

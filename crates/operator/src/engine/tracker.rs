@@ -73,7 +73,7 @@ impl Tracker {
             settle,
             entries: FxHashMap::default(),
             structure_budget: Budget::new(0.2, Duration::from_secs(3), now),
-            routine_budget: Budget::new(0.02, Duration::from_millis(500), now),
+            routine_budget: Budget::new(0.015, Duration::from_millis(250), now),
             has_news: false,
         }
     }
