@@ -52,6 +52,7 @@ priorityClass:
   name: ""
   value: 1000000000
 
+# Sized for 5,000 nodes and 150,000 pods; docs/performance.md has the measurements.
 resources:
   requests:
     cpu: 50m
