@@ -171,6 +171,9 @@ pub struct Zone {
 }
 
 impl Zone {
+    /// The zone of the nodes that have no zone label.
+    pub const NONE: &str = "(none)";
+
     fn summary(&self) -> String {
         match self.blocked_by {
             Some(reason) if self.room_for > 0 => format!("{}={} ({reason})", self.name, self.room_for),

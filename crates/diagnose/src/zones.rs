@@ -6,8 +6,6 @@ use unpend_model::{NodeSet, Resource};
 
 use crate::{case::Case, conflict::Conflict};
 
-pub const NO_ZONE: &str = "(none)";
-
 #[derive(Clone, Default)]
 struct Tally {
     nodes: NodeSet,
@@ -43,7 +41,7 @@ pub fn headroom(case: &Case) -> Vec<Zone> {
     }
 
     let zones = tallies.iter().filter_map(|tally| {
-        let name = column.value_on(tally.nodes.iter().next()?).map_or(NO_ZONE, |name| name);
+        let name = column.value_on(tally.nodes.iter().next()?).map_or(Zone::NONE, |name| name);
         let quantities = |pick: fn(&(i64, i64, usize)) -> i64| -> Quantities {
             resources
                 .iter()

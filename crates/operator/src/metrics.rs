@@ -156,7 +156,7 @@ impl Page {
     fn zones(&mut self, cluster: &Cluster) {
         let free = self.gauges("zone_free", "Unrequested cores, bytes or pod slots on a zone's uncordoned nodes");
         let largest_free = self.gauges("zone_largest_free", "The most that is unrequested on one such node");
-        let (nodes, none) = (&cluster.nodes, Sym::from("(none)"));
+        let (nodes, none) = (&cluster.nodes, Sym::from(unpend_api::Zone::NONE));
         let open = (nodes.all() - nodes.cordoned())
             .iter()
             .into_group_map_by(|id| nodes.zones().value_on(*id).unwrap_or(&none));

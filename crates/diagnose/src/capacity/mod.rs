@@ -79,7 +79,7 @@ pub struct Ledger {
 }
 
 /// The zone of the nodes that have no zone label.
-const NO_ZONE: &str = "(none)";
+const NO_ZONE: &str = unpend_api::Zone::NONE;
 
 /// Covers the nodes `among`. `usage` is by node name.
 pub fn capacity(cluster: &Cluster, among: &NodeSet, usage: Option<&BTreeMap<String, Resources>>) -> Capacity {

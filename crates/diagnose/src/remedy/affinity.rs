@@ -12,7 +12,7 @@ use crate::cause::affinity::{correction, elsewhere, is_per_node, selector};
 /// A term rewritten, with the step that says so. `{term}` in its summary stands for the term's name.
 pub type Rewrite = (PodTerm, Step);
 
-const REVISION: &str = "pod-template-hash";
+const REVISION: &str = unpend_model::Workload::TEMPLATE_HASH;
 
 pub fn propose(stall: &Stall) -> Vec<Plan> {
     let (case, mut plans) = (stall.case, Vec::new());

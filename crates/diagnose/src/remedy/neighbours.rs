@@ -51,7 +51,7 @@ fn rolled_out(stall: &Stall, other: &Target, written: &Shared<PodTerm>, (new, st
     let edit = Edit::of(other, &theirs.draft);
     let wait = command::kubectl(key, ["rollout", "status", &command::reference(kind, key)]);
     // A Deployment's rollout is over while its last old pods still terminate, and still repel.
-    let revision = other.sample.as_ref().and_then(|pod| pod.labels.value("pod-template-hash"));
+    let revision = other.sample.as_ref().and_then(|pod| pod.labels.value(unpend_model::Workload::TEMPLATE_HASH));
     let gone = revision.filter(|_| kind == Kind::Deployment).map(|hash| {
         command::kubectl(
             key,

@@ -71,7 +71,7 @@ pub fn propose(stall: &Stall) -> Vec<Plan> {
                 Harm::Refinement,
                 summary,
                 None,
-                Spread { match_label_keys: vec!["pod-template-hash".into()].into(), ..rule.clone() },
+                Spread { match_label_keys: vec![unpend_model::Workload::TEMPLATE_HASH.into()].into(), ..rule.clone() },
             );
         }
         // Only one constraint may have a given key and a given whenUnsatisfiable.

@@ -9,7 +9,7 @@ use unpend_sim::rollout::{self, Rollout};
 use super::{Replay, Role};
 use crate::target::Target;
 
-const HASH: &str = "pod-template-hash";
+const HASH: &str = unpend_model::Workload::TEMPLATE_HASH;
 const GENERATION: &str = "pod-template-generation";
 /// The revision that a change starts. A fix for it starts yet another, under the simulator's own name.
 const PLANNED: &str = "planned";

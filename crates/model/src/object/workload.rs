@@ -98,6 +98,9 @@ impl fmt::Display for Share {
 }
 
 impl Workload {
+    /// The label that tells one revision of a Deployment's pods from the next.
+    pub const TEMPLATE_HASH: &str = "pod-template-hash";
+
     pub fn as_owner(&self) -> Owner {
         Owner::new(self.kind, &self.key.name, &self.uid)
     }

@@ -124,7 +124,7 @@ pub fn is_current(cluster: &Cluster, workload: &Workload) -> impl Fn(&Arc<Pod>) 
 /// The label in which a controller records which template a pod came from.
 pub fn revision_label(kind: Kind) -> Option<&'static str> {
     match kind {
-        Kind::Deployment => Some("pod-template-hash"),
+        Kind::Deployment => Some(Workload::TEMPLATE_HASH),
         Kind::StatefulSet | Kind::DaemonSet => Some("controller-revision-hash"),
         _ => None,
     }

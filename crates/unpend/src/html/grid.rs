@@ -21,7 +21,7 @@ pub fn table(groups: &[NodeGroup]) -> Markup {
             @for group in groups {
                 @let node = &group.example;
                 tr {
-                    td { (node.zone.as_deref().unwrap_or("(none)")) }
+                    td { (node.zone.as_deref().unwrap_or(unpend_api::Zone::NONE)) }
                     td {
                         @if group.names.len() == 1 { (node.name) }
                         @else { details { summary { (count(group.names.len(), "node")) } (group.some_names(100)) } }

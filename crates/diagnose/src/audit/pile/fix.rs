@@ -43,7 +43,7 @@ fn for_replicas(cluster: &Cluster, settings: &Settings, target: &Target) -> Vec<
         .running(restart);
     let restarts = target.form == Form::Template && matches!(workload.kind, Kind::Deployment | Kind::StatefulSet);
     // The old revision's pile would otherwise push the whole new one onto the other nodes.
-    let revision = (workload.kind == Kind::Deployment).then(|| "pod-template-hash".into());
+    let revision = (workload.kind == Kind::Deployment).then(|| unpend_model::Workload::TEMPLATE_HASH.into());
     let rules = constraints(cluster, target.written(), &target.identity(), revision.into_iter().collect());
     let edits = rules.into_iter().map(|(step, spread)| start.editing(step, |spec| spec.spread = spread));
     let plans = restarts.then(|| start.with(restart, |_| ())).into_iter().chain(edits);
