@@ -14,8 +14,12 @@ use crate::{Metrics, Process, binaries::ETCD, free_port};
 const START_UP: Duration = Duration::from_secs(600);
 
 impl Cluster {
+    pub fn etcd_url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.ports.etcd)
+    }
+
     pub(super) async fn start_etcd(&mut self) -> Result<()> {
-        let clients = format!("http://127.0.0.1:{}", self.ports.etcd);
+        let clients = self.etcd_url();
         let peers = format!("http://127.0.0.1:{}", free_port()?);
         let mut command = Command::new(ETCD.bin().await?.join("etcd"));
         command
@@ -34,7 +38,7 @@ impl Cluster {
         self.stop_api_server();
         let mut command = self.server_command("kube-apiserver").await?;
         command
-            .arg(format!("--etcd-servers=http://127.0.0.1:{}", self.ports.etcd))
+            .arg(format!("--etcd-servers={}", self.etcd_url()))
             .arg(format!("--secure-port={}", self.ports.api_server))
             .args([
                 "--advertise-address=127.0.0.1",

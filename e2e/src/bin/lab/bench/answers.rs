@@ -28,7 +28,7 @@ pub async fn attempts(stage: &mut Stage) -> Result<()> {
         })
         .await
     };
-    for probe in Probe::ALL {
+    for probe in stage.plan.probes() {
         stage.lull().await?;
         let (our_start, their_start) = (ours(stage).await?, theirs(stage).await?);
 

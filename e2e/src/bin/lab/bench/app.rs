@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use super::claims;
+
 /// Its team has a pod on every node.
 pub const PROBE_NAMESPACE: &str = "team-0";
 
@@ -13,30 +15,37 @@ pub enum Probe {
     Resources,
     AntiAffinity,
     Spread,
+    Volume,
+    Devices,
     Preemption,
 }
 
 impl Probe {
-    /// Preemption is last because the scheduler really evicts for it.
-    pub const ALL: [Self; 4] = [Self::Resources, Self::AntiAffinity, Self::Spread, Self::Preemption];
+    pub fn name(index: usize) -> String {
+        format!("probe-{index}")
+    }
 
     pub fn title(self) -> &'static str {
         match self {
             Self::Resources => "resources",
             Self::AntiAffinity => "anti-affinity",
             Self::Spread => "spread with resources",
+            Self::Volume => "a volume's zone with resources",
+            Self::Devices => "devices",
             Self::Preemption => "resources with preemption possible",
         }
     }
 
-    /// A Deployment, its ReplicaSet and its one pod. Each index has its own request and selector, so no answer repeats.
-    pub fn objects(self, namespace: &str, index: usize) -> [Value; 3] {
-        let name = format!("probe-{index}");
+    /// Its claims, a Deployment, its ReplicaSet and its one pod. Each index has its own request and selector, so no answer repeats.
+    pub fn objects(self, namespace: &str, index: usize) -> Vec<Value> {
+        let name = Self::name(index);
         let team = json!({
             "matchLabels": {"team": PROBE_NAMESPACE},
             "matchExpressions": [{"key": "app", "operator": "NotIn", "values": [name]}],
         });
-        let mut spec = pod_spec(&name, if matches!(self, Self::AntiAffinity) { 100 } else { 2000 } + index % 900);
+        let mut all = Vec::new();
+        let mut spec =
+            pod_spec(&name, if matches!(self, Self::AntiAffinity | Self::Devices) { 100 } else { 2000 } + index % 900);
         match self {
             Self::Resources => {}
             Self::AntiAffinity => {
@@ -49,12 +58,22 @@ impl Probe {
                     "labelSelector": team,
                 }]);
             }
+            Self::Volume => {
+                spec["volumes"] = claims::mount(&name);
+                all.extend(claims::volume_and_claim(namespace, &name, "zone-1"));
+            }
+            Self::Devices => {
+                spec["resourceClaims"] = json!([{"name": "gpu", "resourceClaimName": name}]);
+                let selector = format!("device.attributes[\"{}\"].index < {}", claims::DRIVER, 8 + index);
+                all.push(claims::device_claim(&name, 8, &selector));
+            }
             Self::Preemption => {
                 spec["priorityClassName"] = json!("urgent");
                 spec["priority"] = json!(1000);
             }
         }
-        objects(namespace, &name, json!({"app": name}), spec, 1, false)
+        all.extend(objects(namespace, &name, json!({"app": name}), spec, 1, false));
+        all
     }
 }
 

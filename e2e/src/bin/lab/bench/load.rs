@@ -6,15 +6,17 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use indicatif::ProgressBar;
-use kube::Resource;
 use reqwest::Method;
 use serde_json::Value;
 use unpend_e2e::{Cluster, Options, cache_dir, objects::text, run};
 
-use super::plan::{Plan, Stamp};
+use super::{
+    etcd::{self, Record},
+    plan::{Plan, Stamp},
+};
 
 /// As many requests in flight as keep the API server busy.
 pub const CONNECTIONS: usize = 6;
@@ -48,15 +50,21 @@ pub fn options(etcd_data: PathBuf) -> Options {
 }
 
 async fn load(plan: Plan, cluster: &Cluster) -> Result<()> {
-    for mut stamp in plan.foundations() {
+    for stamp in plan.foundations() {
+        let (path, body) = (path(cluster, &stamp.object).await?, stamp.object.to_string());
         // A node is the one kind whose status is accepted on creation.
-        let status_apart = stamp.object["kind"] != "Node";
-        write(cluster, &mut stamp, status_apart, CONNECTIONS).await?;
+        let has_status = stamp.object["kind"] != "Node" && stamp.object["status"].is_object();
+        stream::iter(stamp.copies(&path).zip(stamp.copies(&body)))
+            .map(Ok)
+            .try_for_each_concurrent(CONNECTIONS, async |(path, body)| {
+                post(cluster, &path, body, has_status).await.map(drop)
+            })
+            .await?;
     }
     let progress = ProgressBar::new(plan.nodes as u64);
     stream::iter(progress.wrap_iter(0..plan.nodes))
         .map(Ok)
-        .try_for_each_concurrent(CONNECTIONS, async |app| create(cluster, plan.app(app)).await.map(drop))
+        .try_for_each_concurrent(CONNECTIONS, async |app| create(cluster, &mut plan.app(app)).await)
         .await?;
     progress.finish_and_clear();
     // etcd commits in batches, and is about to be killed.
@@ -64,64 +72,59 @@ async fn load(plan: Plan, cluster: &Cluster) -> Result<()> {
     Ok(())
 }
 
-/// Creates objects in order, each owned by the one before it. Returns them with their owners' real uids.
-pub async fn create(cluster: &Cluster, mut stamps: Vec<Stamp>) -> Result<Vec<Stamp>> {
+/// Creates objects in order, each owned by the one before it.
+pub async fn create(cluster: &Cluster, stamps: &mut [Stamp]) -> Result<()> {
     let mut previous = Value::Null;
-    for stamp in &mut stamps {
+    for stamp in stamps {
         if let Some(owner) = stamp.object.pointer_mut("/metadata/ownerReferences/0/uid") {
             *owner = previous.take();
         }
-        previous = write(cluster, stamp, true, 1).await?;
-    }
-    Ok(stamps)
-}
-
-/// Creates every copy. Returns the uid of an object that can own others.
-pub async fn write(cluster: &Cluster, stamp: &mut Stamp, status_apart: bool, connections: usize) -> Result<Value> {
-    stamp.object["metadata"]["uid"].take();
-    let (collection, body) = (collection(cluster, &stamp.object).await?, stamp.object.to_string());
-    let path = path(cluster, &stamp.object).await?;
-    let has_status = status_apart && stamp.object["status"].is_object();
-    let copies = stream::iter(stamp.copies(&body).zip(stamp.copies(&path))).map(Ok);
-    copies
-        .try_for_each_concurrent(connections, async |(body, path)| {
-            send(cluster, Method::POST, &collection, body.clone()).await?;
-            if has_status {
-                send(cluster, Method::PUT, &format!("{path}/status"), body).await?;
-            }
-            anyhow::Ok(())
-        })
-        .await?;
-    if stamp.object["apiVersion"] != "apps/v1" {
-        return Ok(Value::Null);
-    }
-    let stored = cluster.api_of(&stamp.object).await?.get_metadata(text(&stamp.object["metadata"]["name"])).await?;
-    Ok(stored.meta().uid.clone().into())
-}
-
-/// Deletes every copy at once.
-pub async fn delete(cluster: &Cluster, stamp: &Stamp) -> Result<()> {
-    for path in stamp.copies(&path(cluster, &stamp.object).await?) {
-        send(cluster, Method::DELETE, &path, r#"{"gracePeriodSeconds": 0}"#.into()).await?;
+        let (path, body) = first_copy(cluster, stamp).await?;
+        let first = post(cluster, &path, body, stamp.object["status"].is_object()).await?;
+        let others = stamp.swaps().skip(1).map(|swaps| Ok(first.copy(&swaps)?.put()));
+        etcd::commit(cluster, &others.collect::<Result<Vec<_>>>()?).await?;
+        previous = first.uid()?.into();
     }
     Ok(())
 }
 
-/// Where the object lives, with a [`Stamp`]'s placeholders still in it.
-pub async fn path(cluster: &Cluster, object: &Value) -> Result<String> {
-    Ok(format!("{}/{}", collection(cluster, object).await?, text(&object["metadata"]["name"])))
+/// What the API server would store for each copy, without its status. Nothing is created.
+pub async fn rehearse(cluster: &Cluster, stamp: &mut Stamp) -> Result<Vec<Record>> {
+    let (path, body) = first_copy(cluster, stamp).await?;
+    let reply = send(cluster, Method::POST, &format!("{}?dryRun=All", parent(&path)), body).await?;
+    let first = Record::new(&path, reply);
+    stamp.swaps().map(|swaps| first.copy(&swaps)).collect()
 }
 
-/// The reply is asked for as protobuf, which the server makes fastest, and is not read.
-pub async fn send(cluster: &Cluster, method: Method, path: &str, body: String) -> Result<()> {
+async fn first_copy(cluster: &Cluster, stamp: &mut Stamp) -> Result<(String, String)> {
+    stamp.object["metadata"]["uid"].take();
+    let (path, body) = (path(cluster, &stamp.object).await?, stamp.object.to_string());
+    stamp.copies(&path).zip(stamp.copies(&body)).next().context("a stamp has no copies")
+}
+
+async fn post(cluster: &Cluster, path: &str, body: String, has_status: bool) -> Result<Record> {
+    let mut reply = send(cluster, Method::POST, parent(path), body.clone()).await?;
+    if has_status {
+        reply = send(cluster, Method::PUT, &format!("{path}/status"), body).await?;
+    }
+    Ok(Record::new(path, reply))
+}
+
+fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(collection, _)| collection)
+}
+
+/// Where the object lives, with a [`Stamp`]'s placeholders still in it.
+pub async fn path(cluster: &Cluster, object: &Value) -> Result<String> {
+    Ok(format!("{}/{}", cluster.api_of(object).await?.resource_url(), text(&object["metadata"]["name"])))
+}
+
+/// The reply is asked for as protobuf, which the server makes fastest.
+pub async fn send(cluster: &Cluster, method: Method, path: &str, body: String) -> Result<Vec<u8>> {
     let content = if method == Method::PATCH { "application/strategic-merge-patch+json" } else { "application/json" };
     let request = cluster.request(method.clone(), path).header("Content-Type", content).body(body);
     let response = request.header("Accept", "application/vnd.kubernetes.protobuf").send().await?;
     let (status, reply) = (response.status(), response.bytes().await?);
     ensure!(status.is_success(), "{method} {path} answered {status}: {}", String::from_utf8_lossy(&reply));
-    Ok(())
-}
-
-async fn collection(cluster: &Cluster, object: &Value) -> Result<String> {
-    Ok(cluster.api_of(object).await?.resource_url().to_owned())
+    Ok(reply.into())
 }

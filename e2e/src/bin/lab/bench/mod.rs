@@ -2,6 +2,8 @@
 
 mod answers;
 mod app;
+mod claims;
+mod etcd;
 mod load;
 mod plan;
 mod report;
@@ -61,7 +63,7 @@ pub async fn run(args: Args) -> Result<()> {
         upheaval::turnover(&stage, args.replacements).await?;
     }
     if wanted(Measure::ZoneLoss) {
-        upheaval::zone_loss(&stage).await?;
+        upheaval::zone_loss(&mut stage, &unpend).await?;
     }
     Ok(())
 }

@@ -3,7 +3,10 @@
 use serde_json::{Value, json};
 use unpend_e2e::objects;
 
-use super::app::{self, Probe};
+use super::{
+    app::{self, Probe},
+    claims,
+};
 
 pub const PODS_PER_NODE: usize = 30;
 pub const ZONES: usize = 3;
@@ -11,8 +14,6 @@ pub const ZONES: usize = 3;
 /// Stand for a node's number and its zone's in a [`Stamp`].
 const NODE: &str = "NODENUMBER";
 const ZONE: &str = "ZONENUMBER";
-
-const DRIVER: &str = "gpu.example.com";
 
 /// There are as many apps as nodes, each with 30 replicas on consecutive nodes.
 #[derive(Clone, Copy)]
@@ -52,9 +53,15 @@ impl Stamp {
     pub fn copies<'a>(&'a self, text: &'a str) -> impl Iterator<Item = String> + 'a {
         let zonal = text.contains(ZONE);
         self.nodes.iter().map(move |node| {
-            let copy = text.replace(NODE, &node.to_string());
+            let copy = text.replace(NODE, &node_mark(*node));
             if zonal { copy.replace(ZONE, &(node % ZONES).to_string()) } else { copy }
         })
+    }
+
+    /// What turns the first copy into each of them.
+    pub fn swaps(&self) -> impl Iterator<Item = [(String, String); 2]> {
+        let (first, zone) = (self.nodes[0], |node| format!("zone-{}", node % ZONES));
+        self.nodes.iter().map(move |&node| [(node_mark(first), node_mark(node)), (zone(first), zone(node))])
     }
 }
 
@@ -75,8 +82,8 @@ impl Plan {
                 each_node.extend(["tenant", "sandbox"].map(|prefix| objects::namespace(&format!("{prefix}-{NODE}"))));
             }
             Shape::Devices => {
-                once.push(device_class());
-                each_node.extend(devices_and_claim());
+                once.push(claims::device_class());
+                each_node.extend(claims::devices_and_claim(&node_name(NODE)));
             }
             Shape::Plain | Shape::UniqueLabels | Shape::AffinityTerms => {}
         }
@@ -108,8 +115,8 @@ impl Plan {
         match self.shape {
             Shape::UniqueLabels => pod["metadata"]["labels"]["instance"] = json!(pod_name),
             Shape::Volumes => {
-                pod["spec"]["volumes"] = json!([{"name": "data", "persistentVolumeClaim": {"claimName": pod_name}}]);
-                volume.extend(volume_and_claim(&namespace, &pod_name));
+                pod["spec"]["volumes"] = claims::mount(&pod_name);
+                volume.extend(claims::volume_and_claim(&namespace, &pod_name, &format!("zone-{ZONE}")));
             }
             _ => {}
         }
@@ -120,83 +127,38 @@ impl Plan {
         volume.into_iter().map(copied).chain(owners).chain([copied(pod)]).collect()
     }
 
+    /// The ways to be stuck here. Preemption is last because the scheduler really evicts for it.
+    pub fn probes(self) -> Vec<Probe> {
+        let own = match self.shape {
+            Shape::Volumes => Some(Probe::Volume),
+            Shape::Devices => Some(Probe::Devices),
+            _ => None,
+        };
+        [Probe::Resources, Probe::AntiAffinity, Probe::Spread]
+            .into_iter()
+            .chain(own)
+            .chain([Probe::Preemption])
+            .collect()
+    }
+
     /// The stuck workloads of a saved cluster: one for every 25 nodes, of each kind in turn.
-    pub fn stuck(self) -> impl Iterator<Item = Vec<Stamp>> {
-        Probe::ALL.into_iter().cycle().take(self.nodes.div_ceil(25)).enumerate().map(move |(index, probe)| {
-            let [deployment, replica_set, mut pod] = probe.objects(app::PROBE_NAMESPACE, index);
-            let unschedulable = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable"});
-            pod["status"] = json!({"phase": "Pending", "conditions": [unschedulable]});
-            let mut claim = None;
-            if self.shape == Shape::Devices {
-                let name = &pod["metadata"]["name"].clone();
-                pod["spec"]["resourceClaims"] = json!([{"name": "gpu", "resourceClaimName": name}]);
-                claim = Some(device_claim(
-                    name.clone(),
-                    &format!("device.attributes[\"{DRIVER}\"].index >= {}", index % 8),
-                ));
+    pub fn stuck(self) -> impl Iterator<Item = Stamp> {
+        let probes = self.probes().into_iter().cycle().take(self.nodes.div_ceil(25)).enumerate();
+        probes.flat_map(|(index, probe)| probe.objects(app::PROBE_NAMESPACE, index)).map(|mut object| {
+            if object["kind"] == "Pod" {
+                let unschedulable = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable"});
+                object["status"] = json!({"phase": "Pending", "conditions": [unschedulable]});
             }
-            claim.into_iter().chain([deployment, replica_set, pod]).map(Stamp::once).collect()
+            Stamp::once(object)
         })
     }
 }
 
-pub fn node_name(number: impl std::fmt::Display) -> String {
-    format!("node-{number}")
+/// Always of one length, and unlike any other word, so that one node's can be swapped for another's in stored bytes.
+pub fn node_mark(number: usize) -> String {
+    format!("n{number:05}")
 }
 
-fn volume_and_claim(namespace: &str, name: &str) -> [Value; 2] {
-    let in_zone = json!({"key": "topology.kubernetes.io/zone", "operator": "In", "values": [format!("zone-{ZONE}")]});
-    let volume = json!({
-        "apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": name},
-        "spec": {
-            "storageClassName": "zonal", "accessModes": ["ReadWriteOnce"], "capacity": {"storage": "10Gi"},
-            "csi": {"driver": "disk.csi.example.com", "volumeHandle": name},
-            "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [in_zone]}]}},
-            "claimRef": {"namespace": namespace, "name": name},
-        },
-        "status": {"phase": "Bound"},
-    });
-    let claim = json!({
-        "apiVersion": "v1", "kind": "PersistentVolumeClaim",
-        "metadata": {"namespace": namespace, "name": name, "annotations": {"pv.kubernetes.io/bind-completed": "yes"}},
-        "spec": {
-            "storageClassName": "zonal", "accessModes": ["ReadWriteOnce"], "volumeName": name,
-            "resources": {"requests": {"storage": "10Gi"}},
-        },
-        "status": {"phase": "Bound"},
-    });
-    [volume, claim]
-}
-
-fn device_class() -> Value {
-    json!({
-        "apiVersion": "resource.k8s.io/v1", "kind": "DeviceClass", "metadata": {"name": DRIVER},
-        "spec": {"selectors": [{"cel": {"expression": format!("device.driver == \"{DRIVER}\"")}}]},
-    })
-}
-
-fn device_claim(name: Value, selector: &str) -> Value {
-    let exactly = json!({"deviceClassName": DRIVER, "selectors": [{"cel": {"expression": selector}}]});
-    json!({
-        "apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaim",
-        "metadata": {"namespace": app::PROBE_NAMESPACE, "name": name},
-        "spec": {"devices": {"requests": [{"name": "gpu", "exactly": exactly}]}},
-    })
-}
-
-fn devices_and_claim() -> [Value; 2] {
-    let node = node_name(NODE);
-    let devices: Vec<_> =
-        (0..8).map(|n| json!({"name": format!("gpu-{n}"), "attributes": {"index": {"int": n}}})).collect();
-    let slice = json!({
-        "apiVersion": "resource.k8s.io/v1", "kind": "ResourceSlice", "metadata": {"name": node},
-        "spec": {
-            "driver": DRIVER, "nodeName": node, "devices": devices,
-            "pool": {"name": node, "generation": 1, "resourceSliceCount": 1},
-        },
-    });
-    let mut claim = device_claim(json!(node), "true");
-    let result = json!({"request": "gpu", "driver": DRIVER, "pool": node, "device": "gpu-0"});
-    claim["status"] = json!({"allocation": {"devices": {"results": [result]}}});
-    [slice, claim]
+pub fn node_name(mark: &str) -> String {
+    format!("node-{mark}")
 }

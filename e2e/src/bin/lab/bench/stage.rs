@@ -5,14 +5,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use reqwest::Method;
 use serde_json::Value;
-use unpend_e2e::{
-    Cluster, Controller, Scheduler, Unpend,
-    objects::{condition, text},
-    until_within,
-};
+use unpend_e2e::{Cluster, Controller, Scheduler, Unpend, objects::condition, until_within};
 
 use super::{
     app::{PROBE_NAMESPACE, Probe},
+    etcd::{self, Change},
     load,
     plan::{Plan, Stamp},
     report::{Table, memory, ratio, time},
@@ -75,6 +72,22 @@ impl Stage {
         Ok(counts.fold(0.0, |sum, count| sum + count))
     }
 
+    /// Changes pods in etcd, and waits until the API server has passed that on to its watchers.
+    pub async fn change_pods(&self, changes: &[Change]) -> Result<()> {
+        cache_reaches(&self.cluster, &etcd::commit(&self.cluster, changes).await?).await
+    }
+
+    /// Pages of all pods that the API server has served since it started.
+    pub async fn lists_of_pods(&self) -> Result<f64> {
+        let all_pods = ["resource=\"pods\"", "verb=\"LIST\"", "scope=\"cluster\""];
+        Ok(self.cluster.api_server_metrics().await?.sum("apiserver_request_total", &all_pods).unwrap_or(0.0))
+    }
+
+    /// Those that the operator has diagnosed.
+    pub async fn stuck_pods(&self) -> Result<usize> {
+        Ok(self.operator.metrics().await?.sum("unpend_stuck_pods", &[]).unwrap_or(0.0) as usize)
+    }
+
     /// Waits until the operator has written nothing for three seconds, or for as long as it may take to fill its cap.
     pub async fn lull(&self) -> Result<()> {
         let start = Instant::now();
@@ -92,9 +105,13 @@ impl Stage {
 
 /// Whoever lists pods first would otherwise pay for filling the API server's cache.
 pub async fn warm_up(cluster: &Cluster) -> Result<()> {
-    let from_the_cache = "/api/v1/namespaces/default/pods?resourceVersion=0";
+    cache_reaches(cluster, "0").await
+}
+
+async fn cache_reaches(cluster: &Cluster, revision: &str) -> Result<()> {
+    let from_the_cache = &format!("/api/v1/namespaces/default/pods?resourceVersion={revision}");
     until_within(PATIENCE, "the API server's cache", async || {
-        load::send(cluster, Method::GET, from_the_cache, String::new()).await
+        load::send(cluster, Method::GET, from_the_cache, String::new()).await.map(drop)
     })
     .await
 }
@@ -108,10 +125,9 @@ pub struct Stuck {
 
 impl Stuck {
     async fn create(cluster: &Cluster, probe: Probe, namespace: &str, index: usize) -> Result<Self> {
-        let objects = probe.objects(namespace, index);
-        let name = text(&objects[0]["metadata"]["name"]).to_owned();
-        let objects = load::create(cluster, objects.map(Stamp::once).into()).await?;
-        Ok(Self { objects, namespace: namespace.to_owned(), name })
+        let mut objects = Vec::from_iter(probe.objects(namespace, index).into_iter().map(Stamp::once));
+        load::create(cluster, &mut objects).await?;
+        Ok(Self { objects, namespace: namespace.to_owned(), name: Probe::name(index) })
     }
 
     /// Waits for the scheduler to give up on it.
@@ -134,7 +150,8 @@ impl Stuck {
 
     pub async fn delete(&self, cluster: &Cluster) -> Result<()> {
         for object in self.objects.iter().rev() {
-            load::delete(cluster, object).await?;
+            let path = load::path(cluster, &object.object).await?;
+            load::send(cluster, Method::DELETE, &path, r#"{"gracePeriodSeconds": 0}"#.into()).await?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use reqwest::Method;
 use serde_json::json;
 use unpend_e2e::{
+    Unpend,
     objects::{self, text},
     until_within,
 };
@@ -14,8 +15,9 @@ use unpend_e2e::{
 use super::{
     answers::STUCK,
     app::{PROBE_NAMESPACE, Probe},
+    etcd::Record,
     load::{self, CONNECTIONS},
-    plan::{PODS_PER_NODE, Stamp, ZONES, node_name},
+    plan::{PODS_PER_NODE, Stamp, ZONES, node_mark, node_name},
     report::{memory, time},
     stage::{PATIENCE, Stage, warm_up},
 };
@@ -41,7 +43,7 @@ pub async fn churn(stage: &Stage) -> Result<()> {
                 0 => (path.clone(), json!({"metadata": {"labels": {"checked": format!("round-{}", change / 1000)}}})),
                 _ => (format!("{path}/status"), json!({"status": {"message": format!("report {change}")}})),
             };
-            load::send(&stage.cluster, Method::PATCH, &path, patch.to_string()).await
+            load::send(&stage.cluster, Method::PATCH, &path, patch.to_string()).await.map(drop)
         })
         .await?;
     let elapsed = start.elapsed().as_secs_f64();
@@ -66,85 +68,100 @@ pub async fn relist(stage: &mut Stage) -> Result<()> {
     warm_up(&stage.cluster).await?;
     let stuck = stage.probe(Probe::Resources, PROBE_NAMESPACE).await?;
     stuck.diagnosis(&stage.cluster).await?;
-    let all_pods = ["resource=\"pods\"", "verb=\"LIST\"", "scope=\"cluster\""];
-    let lists = stage.cluster.api_server_metrics().await?.sum("apiserver_request_total", &all_pods);
-    ensure!(lists.is_some(), "the operator did not list pods again, so there is no relist to measure");
+    ensure!(
+        stage.lists_of_pods().await? > 0.0,
+        "the operator did not list pods again, so there is no relist to measure"
+    );
 
     stage.cluster.scheduler()?.signal("CONT")?;
     stuck.verdict(&stage.cluster).await?;
     stage.memory("Peak memory, after a relist too", "25×")
 }
 
-/// Replaces running pods with new ones of new names, an app at a time.
+/// Adds a pod to each of many nodes, and replaces them again and again. A leak shows only with what never comes back,
+/// so each round has names, a label and an image of its own.
 pub async fn turnover(stage: &Stage, replacements: usize) -> Result<()> {
-    let mut apps = Vec::new();
-    for app in 0..CONNECTIONS {
-        apps.push(pods_of(stage, app).await?);
-    }
-    let rounds = replacements.div_ceil(CONNECTIONS * PODS_PER_NODE).max(10);
-    let mut resident = Vec::new();
-    // A leak shows only with names that never come back. The last round restores the first, for the measures after it.
+    let (cluster, release) = (&stage.cluster, |round: usize| format!("r{round:07}"));
+    let mut pods = pods_of(stage, 1).await?;
+    pods.nodes = (0..stage.plan.nodes.min(500)).collect();
+    let metadata = &mut pods.object["metadata"];
+    metadata["name"] = json!(format!("{}-{}", text(&metadata["name"]), release(0)));
+    metadata["labels"]["release"] = json!(release(0));
+    pods.object["spec"]["containers"] =
+        json!([{"name": "app", "image": format!("registry.example/app:{}", release(0))}]);
+    let first = load::rehearse(cluster, &mut pods).await?;
+
+    let (rounds, start) = (replacements.div_ceil(first.len()).max(10), Instant::now());
+    let (mut running, mut resident, lists) = (Vec::new(), Vec::new(), stage.lists_of_pods().await?);
     for round in 1..=rounds {
-        let replace = apps.iter_mut().enumerate().map(async |(app, pods)| {
-            load::delete(&stage.cluster, pods).await?;
-            let mut first = stage.plan.app(app).pop().context("an app has pods")?;
-            let name = first.object["metadata"]["name"].take();
-            pods.object["metadata"]["name"] =
-                if round == rounds { name } else { json!(format!("{}-{round}", text(&name))) };
-            load::write(&stage.cluster, pods, false, 1).await
-        });
-        futures::future::try_join_all(replace).await?;
+        let next = first.iter().map(|pod| pod.copy(&[(release(0), release(round))])).collect::<Result<Vec<_>>>()?;
+        let changes = running.iter().map(Record::delete).chain(next.iter().map(Record::put));
+        stage.change_pods(&Vec::from_iter(changes)).await?;
+        running = next;
         if [rounds / 10, rounds / 2, rounds].contains(&round) {
             resident.push(memory(stage.operator.process.resident_memory()?));
         }
     }
-    let title =
-        format!("Memory after a tenth, half and all of {} pod replacements", rounds * CONNECTIONS * PODS_PER_NODE);
-    stage.table.row(&[&title, "", &resident.join(", "), "", "Flat"]);
+    stage.change_pods(&Vec::from_iter(running.iter().map(Record::delete))).await?;
+    ensure!(stage.lists_of_pods().await? == lists, "the operator listed pods again, and so missed some replacements");
+    let title = format!("Memory after a tenth, half and all of {} pod replacements", rounds * first.len());
+    stage.table.row(&[&title, "", &format!("{} (in {})", resident.join(", "), time(start.elapsed())), "", "Flat"]);
     Ok(())
 }
 
 /// Removes one zone's nodes and pods, and creates the replacements, for which no other node has room.
-pub async fn zone_loss(stage: &Stage) -> Result<()> {
-    let (cluster, is_lost) = (&stage.cluster, |node: &usize| node.is_multiple_of(ZONES));
-    let counted =
-        async || anyhow::Ok(stage.operator.metrics().await?.sum("unpend_stuck_pods", &[]).unwrap_or(0.0) as usize);
-    stage.lull().await?;
-    let (already, writes, start) = (counted().await?, stage.writes().await?, Instant::now());
-
-    for node in (0..stage.plan.nodes).filter(is_lost) {
-        load::send(cluster, Method::DELETE, &format!("/api/v1/nodes/{}", node_name(node)), String::new()).await?;
-    }
+pub async fn zone_loss(stage: &mut Stage, unpend: &Unpend) -> Result<()> {
+    let is_lost = |node: &usize| node.is_multiple_of(ZONES);
     let replace = async |app| {
         let mut pods = pods_of(stage, app).await?;
         pods.nodes.retain(is_lost);
-        load::delete(cluster, &pods).await?;
         pods.object["spec"]["nodeName"].take();
-        load::write(cluster, &mut pods, false, 1).await?;
-        anyhow::Ok(pods.nodes.len())
+        let metadata = &mut pods.object["metadata"];
+        metadata["name"] = json!(format!("{}-again", text(&metadata["name"])));
+        load::rehearse(&stage.cluster, &mut pods).await
     };
-    let lost: Vec<_> =
-        stream::iter(0..stage.plan.nodes).map(replace).buffer_unordered(CONNECTIONS).try_collect().await?;
-    let lost: usize = lost.iter().sum();
+    let apps = stream::iter(0..stage.plan.nodes).map(replace).buffer_unordered(CONNECTIONS);
+    let replacements: Vec<Record> = apps.try_concat().await?;
+    let deletions = replacements.iter().map(|pod| Ok(pod.copy(&[("-again".into(), String::new())])?.delete()));
+    let (deletions, creations) =
+        (deletions.collect::<Result<Vec<_>>>()?, Vec::from_iter(replacements.iter().map(Record::put)));
+    for node in (0..stage.plan.nodes).filter(is_lost) {
+        let path = format!("/api/v1/nodes/{}", node_name(&node_mark(node)));
+        load::send(&stage.cluster, Method::DELETE, &path, String::new()).await?;
+    }
+    stage.change_pods(&deletions).await?;
+    stage.lull().await?;
 
-    let settled = Instant::now();
-    until_within(PATIENCE, "every stuck pod to be counted", async || {
-        let counted = counted().await?;
-        ensure!(counted >= already + lost, "{counted} of {} are", already + lost);
-        Ok(())
-    })
-    .await?;
-    let title = format!("A zone is lost: {lost} pods of {} workloads", stage.plan.nodes);
-    stage.table.row(&[&title, "", &format!("All counted {} after the last", time(settled.elapsed())), "", "10 s"]);
+    let (all, writes, start) = (stage.stuck_pods().await? + creations.len(), stage.writes().await?, Instant::now());
+    stage.change_pods(&creations).await?;
+    let (burst, lag) = (start.elapsed(), time_to_count(stage, all).await?);
+    let title =
+        format!("A zone is lost: {} pods of {} workloads come in {}", creations.len(), stage.plan.nodes, time(burst));
+    stage.table.row(&[&title, "", &format!("All counted {} after the last", time(lag)), "", "10 s"]);
 
     stage.lull().await?;
     let rate = (stage.writes().await? - writes) / start.elapsed().as_secs_f64();
-    let stored = cluster.api("unpend.dev/v1alpha1", "SchedulingDiagnosis", None).await?;
+    let stored = stage.cluster.api("unpend.dev/v1alpha1", "SchedulingDiagnosis", None).await?;
     let stored = stored.list_metadata(&Default::default()).await?.items.len();
     let peak = memory(stage.operator.process.peak_memory()?);
     let figures = format!("{stored} diagnoses stored, {rate:.1} writes a second on average, peak memory {peak}");
     stage.table.row(&["The same, once the writes have followed", "", &figures, "", "At most 1,000 and 20 a second"]);
+
+    stage.operator = unpend.controller(&stage.cluster, &["--settle=0s"])?;
+    stage.operator.ready().await?;
+    let figures = format!("All counted {} after it is ready", time(time_to_count(stage, all).await?));
+    stage.table.row(&["The same, all at once for a new operator", "", &figures, "", "10 s"]);
     Ok(())
+}
+
+async fn time_to_count(stage: &Stage, pods: usize) -> Result<Duration> {
+    let start = Instant::now();
+    until_within(PATIENCE, "every stuck pod to be counted", async || {
+        let counted = stage.stuck_pods().await?;
+        ensure!(counted >= pods, "{counted} of {pods} are");
+        Ok(start.elapsed())
+    })
+    .await
 }
 
 /// An app's pods, with the uid that the API server gave to their ReplicaSet.

@@ -24,7 +24,7 @@ const COMMANDS: &[&[&str]] = &[
     &["capacity"],
     &["capacity", "-n", PROBE_NAMESPACE, "--like", "deploy/app-0"],
     &["check", "-f", "MANIFEST"],
-    &["check", "--drain", "node-0"],
+    &["check", "--drain", "node-n00000"],
     &["check", "--lose-zone", "zone-0"],
     &["audit", "-A"],
     &["snapshot"],
@@ -118,7 +118,7 @@ fn save(plan: Plan, format: Format, folder: &Path) -> Result<PathBuf> {
     let mut file = BufWriter::new(File::create(&partial)?);
     let mut separator = opening;
     let apps = (0..plan.nodes).flat_map(|app| plan.app(app));
-    for stamp in plan.foundations().into_iter().chain(apps).chain(plan.stuck().flatten()) {
+    for stamp in plan.foundations().into_iter().chain(apps).chain(plan.stuck()) {
         let text = match format {
             Format::Json => stamp.object.to_string(),
             Format::Yaml => serde_saphyr::to_string(&[&stamp.object])?,
