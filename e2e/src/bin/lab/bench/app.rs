@@ -2,6 +2,8 @@
 
 use serde_json::{Value, json};
 
+use unpend_e2e::objects::text;
+
 use super::claims;
 
 /// Its team has a pod on every node.
@@ -116,6 +118,34 @@ pub fn objects(namespace: &str, name: &str, labels: Value, spec: Value, replicas
         pod["status"] = running_status(name);
     }
     [deployment, replica_set, pod]
+}
+
+/// Turns a Deployment into a StatefulSet, and `pod` into one of its own, which mounts `claim`.
+pub fn stateful_set(mut set: Value, first_ordinal: usize, claim: &Value, pod: &mut Value) -> Value {
+    let name = format!("{}-kv", text(&set["metadata"]["name"]));
+    (set["kind"], set["metadata"]["name"]) = (json!("StatefulSet"), json!(name));
+    let mut template = json!({"metadata": {"name": "data"}, "spec": claim["spec"]});
+    template["spec"]["volumeName"].take();
+    set["spec"]["volumeClaimTemplates"] = json!([template]);
+    set["spec"]["ordinals"] = json!({"start": first_ordinal});
+    set["spec"]["podManagementPolicy"] = json!("Parallel");
+
+    let metadata = &mut pod["metadata"];
+    metadata["labels"] = set["metadata"]["labels"].clone();
+    metadata["labels"]["statefulset.kubernetes.io/pod-name"] = metadata["name"].clone();
+    let owner = &mut metadata["ownerReferences"][0];
+    (owner["kind"], owner["name"], owner["uid"]) = (json!("StatefulSet"), json!(name), set["metadata"]["uid"].clone());
+    pod["spec"]["volumes"] = claims::mount(text(&claim["metadata"]["name"]));
+    set
+}
+
+/// Lets one of the workload's pods go.
+pub fn budget(workload: &Value) -> Value {
+    json!({
+        "apiVersion": "policy/v1", "kind": "PodDisruptionBudget", "metadata": workload["metadata"],
+        "spec": {"selector": workload["spec"]["selector"], "maxUnavailable": 1},
+        "status": {"disruptionsAllowed": 1, "currentHealthy": 30, "desiredHealthy": 29, "expectedPods": 30},
+    })
 }
 
 /// As heavy as a typical service's: ten environment variables and two probes.

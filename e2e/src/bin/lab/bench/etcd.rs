@@ -1,5 +1,5 @@
 //! Puts copies of an object straight into etcd. The API server admits the first, and then serves them all as its own.
-//! That is some twenty times as fast as sending it each one.
+//! Sending it each one would take hours for a million.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -16,19 +16,14 @@ const UID_LENGTH: usize = 36;
 /// An object as the API server stores it.
 #[derive(Clone)]
 pub struct Record {
-    key: String,
+    path: String,
     protobuf: Vec<u8>,
 }
 
 impl Record {
     /// From the API server's reply about the object at `path`.
     pub fn new(path: &str, protobuf: Vec<u8>) -> Self {
-        let key = match path.rsplit('/').collect::<Vec<_>>()[..] {
-            [name, plural, namespace, "namespaces", ..] => format!("/registry/{plural}/{namespace}/{name}"),
-            [name, plural, ..] => format!("/registry/{plural}/{name}"),
-            _ => path.into(),
-        };
-        Self { key, protobuf }
+        Self { path: path.into(), protobuf }
     }
 
     /// It is field 5 of the metadata, and no name before it can hold that field's tag.
@@ -43,22 +38,37 @@ impl Record {
         let uid = self.uid()?;
         let new_uid = (uid.to_owned(), format!("{}{:012x}", &uid[..24], COPIES.fetch_add(1, Ordering::Relaxed)));
         Ok(swaps.iter().chain([&new_uid]).fold(self.clone(), |copy, (old, new)| Self {
-            key: copy.key.replace(old, new),
+            path: copy.path.replace(old, new),
             protobuf: copy.protobuf.replace(old, new),
         }))
     }
 
     pub fn put(&self) -> Change {
-        let (key, value) = (BASE64_STANDARD.encode(&self.key), BASE64_STANDARD.encode(&self.protobuf));
+        let (key, value) = (key(&self.path), BASE64_STANDARD.encode(&self.protobuf));
         Change(format!(r#"{{"requestPut": {{"key": "{key}", "value": "{value}"}}}}"#))
     }
 
     pub fn delete(&self) -> Change {
-        Change(format!(r#"{{"requestDeleteRange": {{"key": "{}"}}}}"#, BASE64_STANDARD.encode(&self.key)))
+        Change::delete(&self.path)
     }
 }
 
 pub struct Change(String);
+
+impl Change {
+    pub fn delete(path: &str) -> Self {
+        Self(format!(r#"{{"requestDeleteRange": {{"key": "{}"}}}}"#, key(path)))
+    }
+}
+
+/// Where the API server keeps the object at `path`, as etcd's gateway spells it.
+fn key(path: &str) -> String {
+    BASE64_STANDARD.encode(match path.rsplit('/').collect::<Vec<_>>()[..] {
+        [name, plural, namespace, "namespaces", ..] => format!("/registry/{plural}/{namespace}/{name}"),
+        [name, plural, ..] => format!("/registry/{plural}/{name}"),
+        _ => path.into(),
+    })
+}
 
 /// Returns etcd's revision afterwards.
 pub async fn commit(cluster: &Cluster, changes: &[Change]) -> Result<String> {

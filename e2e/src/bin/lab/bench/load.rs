@@ -79,27 +79,28 @@ pub async fn create(cluster: &Cluster, stamps: &mut [Stamp]) -> Result<()> {
         if let Some(owner) = stamp.object.pointer_mut("/metadata/ownerReferences/0/uid") {
             *owner = previous.take();
         }
-        let (path, body) = first_copy(cluster, stamp).await?;
+        let (path, body) = one_copy(cluster, stamp, 0).await?;
         let first = post(cluster, &path, body, stamp.object["status"].is_object()).await?;
-        let others = stamp.swaps().skip(1).map(|swaps| Ok(first.copy(&swaps)?.put()));
+        let others = stamp.swaps(0).skip(1).map(|swaps| Ok(first.copy(&swaps)?.put()));
         etcd::commit(cluster, &others.collect::<Result<Vec<_>>>()?).await?;
         previous = first.uid()?.into();
     }
     Ok(())
 }
 
-/// What the API server would store for each copy, without its status. Nothing is created.
-pub async fn rehearse(cluster: &Cluster, stamp: &mut Stamp) -> Result<Vec<Record>> {
-    let (path, body) = first_copy(cluster, stamp).await?;
+/// What the API server would store for the copies on some nodes, without their status. Nothing is created.
+pub async fn rehearse(cluster: &Cluster, stamp: &mut Stamp, wanted: impl Fn(&usize) -> bool) -> Result<Vec<Record>> {
+    let at = stamp.nodes.iter().position(&wanted).context("no copy is wanted")?;
+    let (path, body) = one_copy(cluster, stamp, at).await?;
     let reply = send(cluster, Method::POST, &format!("{}?dryRun=All", parent(&path)), body).await?;
     let first = Record::new(&path, reply);
-    stamp.swaps().map(|swaps| first.copy(&swaps)).collect()
+    stamp.swaps(at).zip(&stamp.nodes).filter(|(_, node)| wanted(node)).map(|(swaps, _)| first.copy(&swaps)).collect()
 }
 
-async fn first_copy(cluster: &Cluster, stamp: &mut Stamp) -> Result<(String, String)> {
+async fn one_copy(cluster: &Cluster, stamp: &mut Stamp, at: usize) -> Result<(String, String)> {
     stamp.object["metadata"]["uid"].take();
     let (path, body) = (path(cluster, &stamp.object).await?, stamp.object.to_string());
-    stamp.copies(&path).zip(stamp.copies(&body)).next().context("a stamp has no copies")
+    stamp.copies(&path).zip(stamp.copies(&body)).nth(at).context("a stamp has no such copy")
 }
 
 async fn post(cluster: &Cluster, path: &str, body: String, has_status: bool) -> Result<Record> {

@@ -11,9 +11,12 @@ use super::{
 pub const PODS_PER_NODE: usize = 30;
 pub const ZONES: usize = 3;
 
-/// Stand for a node's number and its zone's in a [`Stamp`].
-const NODE: &str = "NODENUMBER";
-const ZONE: &str = "ZONENUMBER";
+/// Stand for a node's name, its zone's, and the end of a StatefulSet pod's in a [`Stamp`].
+pub const NODE: &str = "NODENAME";
+const ZONE: &str = "ZONENAME";
+const REPLICA: &str = "REPLICANAME";
+/// So that every ordinal has two digits.
+const FIRST_ORDINAL: usize = 10;
 
 /// There are as many apps as nodes, each with 30 replicas on consecutive nodes.
 #[derive(Clone, Copy)]
@@ -26,7 +29,7 @@ pub struct Plan {
 pub enum Shape {
     /// One app in ten has hostname anti-affinity
     Plain,
-    /// A zonal volume for each pod
+    /// StatefulSets, with a zonal volume for each pod
     Volumes,
     /// A label unique to each pod
     UniqueLabels,
@@ -36,6 +39,8 @@ pub enum Shape {
     AffinityTerms,
     /// Eight devices on each node, one of them allocated
     Devices,
+    /// A disruption budget for each app
+    Budgets,
 }
 
 /// One object, copied for each of some nodes. Copying text is what lets an unoptimised build write 150,000 pods.
@@ -51,17 +56,23 @@ impl Stamp {
 
     /// The copies of any text that was made from the object.
     pub fn copies<'a>(&'a self, text: &'a str) -> impl Iterator<Item = String> + 'a {
-        let zonal = text.contains(ZONE);
-        self.nodes.iter().map(move |node| {
-            let copy = text.replace(NODE, &node_mark(*node));
-            if zonal { copy.replace(ZONE, &(node % ZONES).to_string()) } else { copy }
+        let used = [NODE, ZONE, REPLICA].map(|mark| text.contains(mark).then_some(mark));
+        self.marks().map(move |marks| {
+            let swaps = used.into_iter().zip(marks).filter_map(|(old, new)| Some((old?, new)));
+            swaps.fold(text.to_owned(), |copy, (old, new)| copy.replace(old, &new))
         })
     }
 
-    /// What turns the first copy into each of them.
-    pub fn swaps(&self) -> impl Iterator<Item = [(String, String); 2]> {
-        let (first, zone) = (self.nodes[0], |node| format!("zone-{}", node % ZONES));
-        self.nodes.iter().map(move |&node| [(node_mark(first), node_mark(node)), (zone(first), zone(node))])
+    /// What turns one copy into each of them.
+    pub fn swaps(&self, from: usize) -> impl Iterator<Item = Vec<(String, String)>> {
+        let first = Vec::from_iter(self.marks().nth(from).into_iter().flatten());
+        self.marks().map(move |marks| first.iter().cloned().zip(marks).collect())
+    }
+
+    /// Each is always of one length, and unlike any other word, so that it can be swapped in stored bytes.
+    fn marks(&self) -> impl Iterator<Item = [String; 3]> {
+        let ordinals = (FIRST_ORDINAL..).zip(&self.nodes);
+        ordinals.map(|(ordinal, node)| [node_name(*node), format!("zone-{}", node % ZONES), format!("kv-{ordinal}")])
     }
 }
 
@@ -72,7 +83,7 @@ impl Plan {
         once.push(json!({
             "apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": "urgent"}, "value": 1000,
         }));
-        let mut each_node = vec![objects::node(&node_name(NODE), &format!("zone-{ZONE}"), "46", "184Gi")];
+        let mut each_node = vec![objects::node(NODE, ZONE, "46", "184Gi")];
         match self.shape {
             Shape::Volumes => once.push(json!({
                 "apiVersion": "storage.k8s.io/v1", "kind": "StorageClass", "metadata": {"name": "zonal"},
@@ -83,9 +94,9 @@ impl Plan {
             }
             Shape::Devices => {
                 once.push(claims::device_class());
-                each_node.extend(claims::devices_and_claim(&node_name(NODE)));
+                each_node.extend(claims::devices_and_claim(NODE));
             }
-            Shape::Plain | Shape::UniqueLabels | Shape::AffinityTerms => {}
+            Shape::Plain | Shape::UniqueLabels | Shape::AffinityTerms | Shape::Budgets => {}
         }
         let each_node = each_node.into_iter().map(|object| Stamp { object, nodes: (0..self.nodes).collect() });
         once.into_iter().map(Stamp::once).chain(each_node).collect()
@@ -107,24 +118,24 @@ impl Plan {
 
         let labels = json!({"app": name, "team": team});
         let [deployment, replica_set, mut pod] = app::objects(&namespace, &name, labels, spec, PODS_PER_NODE, true);
-        let pod_name = format!("{name}-{NODE}");
+        let pod_name = format!("{name}-{}", if self.shape == Shape::Volumes { REPLICA } else { NODE });
         pod["metadata"]["name"] = json!(pod_name);
         pod["metadata"]["uid"] = json!(format!("pod-{pod_name}"));
-        pod["spec"]["nodeName"] = json!(node_name(NODE));
-        let mut volume = Vec::new();
+        pod["spec"]["nodeName"] = json!(NODE);
+        let (mut volume, mut once) = (Vec::new(), vec![deployment, replica_set]);
         match self.shape {
             Shape::UniqueLabels => pod["metadata"]["labels"]["instance"] = json!(pod_name),
+            Shape::Budgets => once.insert(0, app::budget(&once[0])),
             Shape::Volumes => {
-                pod["spec"]["volumes"] = claims::mount(&pod_name);
-                volume.extend(claims::volume_and_claim(&namespace, &pod_name, &format!("zone-{ZONE}")));
+                volume.extend(claims::volume_and_claim(&namespace, &format!("data-{pod_name}"), ZONE));
+                once = vec![app::stateful_set(once.swap_remove(0), FIRST_ORDINAL, &volume[1], &mut pod)];
             }
             _ => {}
         }
 
         let nodes: Vec<_> = (0..PODS_PER_NODE).map(|replica| (index * PODS_PER_NODE + replica) % self.nodes).collect();
         let copied = |object| Stamp { object, nodes: nodes.clone() };
-        let owners = [deployment, replica_set].map(Stamp::once);
-        volume.into_iter().map(copied).chain(owners).chain([copied(pod)]).collect()
+        volume.into_iter().map(copied).chain(once.into_iter().map(Stamp::once)).chain([copied(pod)]).collect()
     }
 
     /// The ways to be stuck here. Preemption is last because the scheduler really evicts for it.
@@ -154,11 +165,6 @@ impl Plan {
     }
 }
 
-/// Always of one length, and unlike any other word, so that one node's can be swapped for another's in stored bytes.
-pub fn node_mark(number: usize) -> String {
-    format!("n{number:05}")
-}
-
-pub fn node_name(mark: &str) -> String {
-    format!("node-{mark}")
+pub fn node_name(number: usize) -> String {
+    format!("node-{number:05}")
 }

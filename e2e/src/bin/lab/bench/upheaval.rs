@@ -15,9 +15,9 @@ use unpend_e2e::{
 use super::{
     answers::STUCK,
     app::{PROBE_NAMESPACE, Probe},
-    etcd::Record,
+    etcd::{self, Change, Record},
     load::{self, CONNECTIONS},
-    plan::{PODS_PER_NODE, Stamp, ZONES, node_mark, node_name},
+    plan::{NODE, PODS_PER_NODE, Stamp, ZONES, node_name},
     report::{memory, time},
     stage::{PATIENCE, Stage, warm_up},
 };
@@ -85,11 +85,12 @@ pub async fn turnover(stage: &Stage, replacements: usize) -> Result<()> {
     let mut pods = pods_of(stage, 1).await?;
     pods.nodes = (0..stage.plan.nodes.min(500)).collect();
     let metadata = &mut pods.object["metadata"];
-    metadata["name"] = json!(format!("{}-{}", text(&metadata["name"]), release(0)));
-    metadata["labels"]["release"] = json!(release(0));
+    metadata["name"] = json!(format!("{}-{NODE}", release(0)));
+    metadata["labels"] = json!({"release": release(0)});
+    pods.object["spec"]["volumes"].take();
     pods.object["spec"]["containers"] =
         json!([{"name": "app", "image": format!("registry.example/app:{}", release(0))}]);
-    let first = load::rehearse(cluster, &mut pods).await?;
+    let first = load::rehearse(cluster, &mut pods, |_| true).await?;
 
     let (rounds, start) = (replacements.div_ceil(first.len()).max(10), Instant::now());
     let (mut running, mut resident, lists) = (Vec::new(), Vec::new(), stage.lists_of_pods().await?);
@@ -111,25 +112,20 @@ pub async fn turnover(stage: &Stage, replacements: usize) -> Result<()> {
 
 /// Removes one zone's nodes and pods, and creates the replacements, for which no other node has room.
 pub async fn zone_loss(stage: &mut Stage, unpend: &Unpend) -> Result<()> {
-    let is_lost = |node: &usize| node.is_multiple_of(ZONES);
-    let replace = async |app| {
-        let mut pods = pods_of(stage, app).await?;
-        pods.nodes.retain(is_lost);
-        pods.object["spec"]["nodeName"].take();
-        let metadata = &mut pods.object["metadata"];
-        metadata["name"] = json!(format!("{}-again", text(&metadata["name"])));
-        load::rehearse(&stage.cluster, &mut pods).await
-    };
-    let apps = stream::iter(0..stage.plan.nodes).map(replace).buffer_unordered(CONNECTIONS);
-    let replacements: Vec<Record> = apps.try_concat().await?;
-    let deletions = replacements.iter().map(|pod| Ok(pod.copy(&[("-again".into(), String::new())])?.delete()));
-    let (deletions, creations) =
-        (deletions.collect::<Result<Vec<_>>>()?, Vec::from_iter(replacements.iter().map(Record::put)));
+    let (cluster, is_lost) = (&stage.cluster, |node: &usize| node.is_multiple_of(ZONES));
     for node in (0..stage.plan.nodes).filter(is_lost) {
-        let path = format!("/api/v1/nodes/{}", node_name(&node_mark(node)));
-        load::send(&stage.cluster, Method::DELETE, &path, String::new()).await?;
+        load::send(cluster, Method::DELETE, &format!("/api/v1/nodes/{}", node_name(node)), String::new()).await?;
     }
-    stage.change_pods(&deletions).await?;
+    let lose = async |app| {
+        let mut pods = pods_of(stage, app).await?;
+        let path = load::path(cluster, &pods.object).await?;
+        let lost = pods.copies(&path).zip(&pods.nodes).filter(|(_, node)| is_lost(node));
+        etcd::commit(cluster, &Vec::from_iter(lost.map(|(path, _)| Change::delete(&path)))).await?;
+        pods.object["spec"]["nodeName"].take();
+        let replacements = load::rehearse(cluster, &mut pods, is_lost).await?;
+        anyhow::Ok(Vec::from_iter(replacements.iter().map(Record::put)))
+    };
+    let creations = stream::iter(0..stage.plan.nodes).map(lose).buffer_unordered(CONNECTIONS).try_concat().await?;
     stage.lull().await?;
 
     let (all, writes, start) = (stage.stuck_pods().await? + creations.len(), stage.writes().await?, Instant::now());
@@ -164,12 +160,13 @@ async fn time_to_count(stage: &Stage, pods: usize) -> Result<Duration> {
     .await
 }
 
-/// An app's pods, with the uid that the API server gave to their ReplicaSet.
+/// An app's pods, with the uid that the API server gave to their controller.
 async fn pods_of(stage: &Stage, app: usize) -> Result<Stamp> {
     let mut pods = stage.plan.app(app).pop().context("an app has pods")?;
     let metadata = &mut pods.object["metadata"];
-    let replica_sets = stage.cluster.api("apps/v1", "ReplicaSet", metadata["namespace"].as_str()).await?;
-    let owner = replica_sets.get_metadata(text(&metadata["ownerReferences"][0]["name"])).await?;
+    let kind = text(&metadata["ownerReferences"][0]["kind"]);
+    let controllers = stage.cluster.api("apps/v1", kind, metadata["namespace"].as_str()).await?;
+    let owner = controllers.get_metadata(text(&metadata["ownerReferences"][0]["name"])).await?;
     metadata["ownerReferences"][0]["uid"] = json!(owner.metadata.uid);
     Ok(pods)
 }

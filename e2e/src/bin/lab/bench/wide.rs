@@ -24,7 +24,7 @@ const COMMANDS: &[&[&str]] = &[
     &["capacity"],
     &["capacity", "-n", PROBE_NAMESPACE, "--like", "deploy/app-0"],
     &["check", "-f", "MANIFEST"],
-    &["check", "--drain", "node-n00000"],
+    &["check", "--drain", "node-00000"],
     &["check", "--lose-zone", "zone-0"],
     &["audit", "-A"],
     &["snapshot"],
