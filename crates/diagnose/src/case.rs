@@ -107,7 +107,7 @@ impl<'a> Case<'a> {
     #[inline]
     pub fn free(&self, node: NodeId, resource: &Resource) -> i64 {
         let kept = self.attempt.nominees(node).iter().map(|pod| pod.footprint.requests.get(resource));
-        kept.fold(self.nodes().host(node).free(resource), i64::saturating_sub).max(0)
+        kept.fold(self.nodes().free(node, resource), i64::saturating_sub).max(0)
     }
 
     pub fn untolerated(&self, node: NodeId) -> impl Iterator<Item = &Taint> {
@@ -121,10 +121,7 @@ impl<'a> Case<'a> {
     /// "zone za (n1 and n2)" for nodes that make up whole zones, and otherwise their names.
     pub fn name_place(&self, nodes: &NodeSet) -> String {
         let column = self.nodes().zones();
-        let mut seen = vec![false; column.domain_bound()];
-        nodes.iter().for_each(|node| seen[column.domain(node).index()] = true);
-        let zones =
-            column.values().filter(|(zone, _)| seen[zone.index()]).map(|(_, name)| name.clone()).sorted().collect_vec();
+        let zones = column.split(nodes).filter_map(|(zone, _)| zone.cloned()).sorted().collect_vec();
         if zones.is_empty() || column.select_values(self.nodes().all(), &zones) != *nodes {
             return self.name_nodes(nodes);
         }

@@ -104,7 +104,7 @@ fn ladder(case: &Case) -> Vec<(Rung, Vec<(Check, NodeSet)>)> {
     // A node without the device that the pod wants is no more meant for it than one without its labels.
     for (check, failing) in case.failures.by_check.iter().filter(|(check, _)| is_shortage(check)) {
         if let Check::Resource(resource @ Resource::Other(_)) = check {
-            let lacking = failing.filter(|node| case.nodes().host(node).allocatable.get(resource) == 0);
+            let lacking = failing.filter(|node| case.nodes().allocatable(node, resource) == 0);
             steps.push((Rung::Selectors, (check.clone(), lacking)));
         }
     }

@@ -6,60 +6,59 @@ use unpend_model::{NodeSet, Resource};
 
 use crate::{case::Case, conflict::Conflict};
 
+/// One resource, over a zone's eligible nodes.
 #[derive(Clone, Default)]
 struct Tally {
-    nodes: NodeSet,
-    room_for: i64,
-    /// For each resource: the sum of what is free, the most on one node, and the nodes on which it runs out first.
-    figures: Vec<(i64, i64, usize)>,
+    free: i64,
+    largest_free: i64,
+    /// The nodes on which it runs out first.
+    limits: usize,
 }
 
 pub fn headroom(case: &Case) -> Vec<Zone> {
     let asked = case.pod().footprint.requests.iter().map(|(resource, _)| resource);
     let resources = [Resource::Cpu, Resource::Memory, Resource::Pods].into_iter().chain(asked).unique().collect_vec();
-    let requests = resources.iter().map(|resource| case.request(resource)).collect_vec();
-    let (column, eligible) = (case.nodes().zones(), case.eligible());
-
-    let mut tallies =
-        vec![Tally { figures: vec![(0, 0, 0); resources.len()], ..Tally::default() }; column.domain_bound()];
-    for node in case.nodes().all().iter() {
-        let tally = &mut tallies[column.domain(node).index()];
-        tally.nodes.insert(node);
-        if !eligible.contains(node) {
-            continue;
-        }
-        let mut scarcest = (i64::MAX, 0);
-        for (index, (resource, request)) in resources.iter().zip(&requests).enumerate() {
-            let (free, (sum, most, _)) = (case.free(node, resource), &mut tally.figures[index]);
-            (*sum, *most) = (sum.saturating_add(free), free.max(*most));
-            if *request > 0 && scarcest.0 > 0 {
-                scarcest = scarcest.min((if free < *request { 0 } else { free / request }, index));
-            }
-        }
-        tally.room_for = tally.room_for.saturating_add(scarcest.0);
-        tally.figures[scarcest.1].2 += 1;
-    }
-
-    let zones = tallies.iter().filter_map(|tally| {
-        let name = column.value_on(tally.nodes.iter().next()?).map_or(Zone::NONE, |name| name);
-        let quantities = |pick: fn(&(i64, i64, usize)) -> i64| -> Quantities {
+    let eligible = case.eligible();
+    let zones = case.nodes().zones().split(case.nodes().all()).map(|(name, nodes)| {
+        let eligible = &nodes & &eligible;
+        let (tallies, room_for) = tally(case, &resources, &eligible);
+        let quantities = |pick: fn(&Tally) -> i64| -> Quantities {
             resources
                 .iter()
-                .zip(&tally.figures)
-                .map(|(r, figures)| (r.to_string(), r.format(r.quantity(pick(figures)))))
+                .zip(&tallies)
+                .map(|(r, tally)| (r.to_string(), r.format(r.quantity(pick(tally)))))
                 .collect()
         };
-        let limits = resources.iter().zip(&tally.figures).filter(|(_, figures)| figures.2 > 0);
-        Some(Zone {
-            name: name.into(),
-            nodes: tally.nodes.len() as u32,
-            eligible_nodes: (&tally.nodes & &eligible).len() as u32,
-            free: quantities(|figures| figures.0),
-            largest_free: quantities(|figures| figures.1),
-            room_for: tally.room_for.try_into().unwrap_or(i32::MAX) as u32,
-            limited_by: limits.rev().max_by_key(|(_, figures)| figures.2).map(|(resource, _)| resource.to_string()),
-            blocked_by: Conflict::among(case, &tally.nodes).reason(),
-        })
+        let limits = resources.iter().zip(&tallies).filter(|(_, tally)| tally.limits > 0);
+        Zone {
+            name: name.map_or(Zone::NONE, |name| name).into(),
+            nodes: nodes.len() as u32,
+            eligible_nodes: eligible.len() as u32,
+            free: quantities(|tally| tally.free),
+            largest_free: quantities(|tally| tally.largest_free),
+            room_for: room_for.try_into().unwrap_or(i32::MAX) as u32,
+            limited_by: limits.rev().max_by_key(|(_, tally)| tally.limits).map(|(resource, _)| resource.to_string()),
+            blocked_by: Conflict::among(case, &nodes).reason(),
+        }
     });
     zones.sorted_by(|a, b| a.name.cmp(&b.name)).collect()
+}
+
+/// Also says how many copies of the pod the nodes have room for.
+fn tally(case: &Case, resources: &[Resource], nodes: &NodeSet) -> (Vec<Tally>, i64) {
+    let (mut tallies, nodes) = (vec![Tally::default(); resources.len()], nodes.iter().collect_vec());
+    // For each node: the copies that fit, and the resource that decides it.
+    let mut scarcest = vec![(i64::MAX, 0); nodes.len()];
+    for (index, (resource, tally)) in resources.iter().zip(&mut tallies).enumerate() {
+        let request = case.request(resource);
+        for (node, scarcest) in nodes.iter().zip(&mut scarcest) {
+            let free = case.free(*node, resource);
+            (tally.free, tally.largest_free) = (tally.free.saturating_add(free), free.max(tally.largest_free));
+            if request > 0 && free < scarcest.0.saturating_mul(request) {
+                *scarcest = (if free < request { 0 } else { free / request }, index);
+            }
+        }
+    }
+    scarcest.iter().for_each(|(_, index)| tallies[*index].limits += 1);
+    (tallies, scarcest.iter().fold(0, |sum, (copies, _)| copies.saturating_add(sum)))
 }

@@ -24,6 +24,7 @@ impl NodeSet {
         self.0.contains(node.index())
     }
 
+    #[inline]
     pub fn insert(&mut self, node: NodeId) {
         self.0.grow_and_insert(node.index());
     }
@@ -46,6 +47,7 @@ impl NodeSet {
         !self.0.is_disjoint(&other.0)
     }
 
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = NodeId> {
         self.0.ones().map(|index| NodeId(index as u32))
     }
@@ -64,6 +66,20 @@ impl NodeSet {
                 }
                 kept
             });
+        Self(FixedBitSet::with_capacity_and_blocks(self.0.len(), blocks))
+    }
+
+    /// [`Self::filter`] by each node's item in a table. It tests whole blocks, which is quicker than picking members.
+    #[inline]
+    pub(crate) fn filter_beside<'a, T: 'a>(
+        &self,
+        table: impl Iterator<Item = &'a [T; usize::BITS as usize]>,
+        keep: impl Fn(&T) -> bool,
+    ) -> Self {
+        let blocks = self.0.as_slice().iter().zip(table).map(|(&block, items)| match block {
+            0 => 0,
+            _ => block & items.iter().rev().fold(0, |kept, item| kept << 1 | usize::from(keep(item))),
+        });
         Self(FixedBitSet::with_capacity_and_blocks(self.0.len(), blocks))
     }
 }

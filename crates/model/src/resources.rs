@@ -15,7 +15,19 @@ pub enum Resource {
 }
 
 impl Resource {
-    const STANDARD: [Self; 4] = [Self::Cpu, Self::Memory, Self::EphemeralStorage, Self::Pods];
+    pub(crate) const STANDARD: [Self; 4] = [Self::Cpu, Self::Memory, Self::EphemeralStorage, Self::Pods];
+
+    /// In [`Self::STANDARD`].
+    #[inline]
+    pub(crate) fn position(&self) -> Option<usize> {
+        match self {
+            Self::Cpu => Some(0),
+            Self::Memory => Some(1),
+            Self::EphemeralStorage => Some(2),
+            Self::Pods => Some(3),
+            Self::Other(_) => None,
+        }
+    }
 
     pub fn name(&self) -> &str {
         match self {

@@ -165,7 +165,7 @@ impl Page {
             for (resource, unit) in [(Resource::Cpu, 1000.0), (Resource::Memory, 1.0), (Resource::Pods, 1.0)] {
                 let zone = if named.contains(zone) { zone.as_str() } else { OTHER };
                 let series = labels([("zone", zone), ("resource", resource.name())]);
-                let amounts = ids.iter().map(|id| nodes.host(*id).free(&resource).max(0) as f64);
+                let amounts = ids.iter().map(|id| nodes.free(*id, &resource).max(0) as f64);
                 free.get_or_create(&series).inc_by(amounts.clone().sum::<f64>() / unit);
                 raise(&largest_free, &series, amounts.fold(0.0, f64::max) / unit);
             }

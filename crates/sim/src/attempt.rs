@@ -70,14 +70,17 @@ impl Attempt {
         }
     }
 
+    #[inline]
     pub fn cluster(&self) -> &Cluster {
         &self.cluster
     }
 
+    #[inline]
     pub fn pod(&self) -> &Arc<Pod> {
         &self.pod
     }
 
+    #[inline]
     pub fn scope(&self) -> &NodeSet {
         &self.scope
     }
@@ -91,6 +94,7 @@ impl Attempt {
     }
 
     /// The pods, nominated to `node`, whose room this pod must leave free.
+    #[inline]
     pub fn nominees(&self, node: NodeId) -> &[Arc<Pod>] {
         if self.nominees.is_empty() { &[] } else { self.nominees.get(&node).map_or(&[], Vec::as_slice) }
     }
@@ -117,6 +121,12 @@ impl Attempt {
             }
         }
         failures
+    }
+
+    /// The nodes in scope that only a `spared` check, or a nominated pod, could keep from the pod.
+    pub(crate) fn passing_but_for(&self, spared: impl Fn(&Check) -> bool) -> NodeSet {
+        let tested = self.checks.iter().filter(|(check, _)| !spared(check));
+        tested.fold(self.scope.clone(), |left, (_, constraint)| &left - &constraint.rejected(&self.cluster, &left))
     }
 
     pub fn fits(&self, node: NodeId) -> bool {

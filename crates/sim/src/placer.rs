@@ -95,11 +95,23 @@ impl<'a> Placer<'a> {
 
     /// Stores a pod that has passed [`admission::admit`], if its quotas have room, and makes its ephemeral claims.
     pub fn create(&mut self, pod: Pod) -> Result<Arc<Pod>, Refusal> {
+        self.accept(pod).inspect(|pod| self.put((**pod).clone()))
+    }
+
+    /// [`Self::create`] and [`Self::place`] in one, which spares storing the pod twice.
+    pub fn launch(&mut self, pod: Pod) -> Result<(Arc<Pod>, Option<NodeId>), Refusal> {
+        let pod = self.accept(pod)?;
+        let node = self.place(&pod);
+        if node.is_none() || pod.node.is_some() {
+            self.put((*pod).clone());
+        }
+        Ok((pod, node))
+    }
+
+    fn accept(&mut self, pod: Pod) -> Result<Arc<Pod>, Refusal> {
         admission::quota::charge(self.unchecked_cluster(), &pod)?;
         admission::claims::create_ephemeral(self.unchecked_cluster(), &pod);
-        let pod = Arc::new(pod);
-        self.put((*pod).clone());
-        Ok(pod)
+        Ok(Arc::new(pod))
     }
 
     /// Deletes a pod, and lets it finish terminating.
@@ -196,9 +208,8 @@ impl<'a> Placer<'a> {
             let mut found = sample(attempt, &mut self.promising, &mut self.cursor, wanted);
             if found.is_empty() {
                 // Spread and affinity can open a node as pods arrive. Every other check only closes nodes.
-                let closed =
-                    attempt.failures().failing(|check| !matches!(check, Check::Spread(_) | Check::PodAffinity));
-                self.promising = attempt.scope() - &closed;
+                self.promising =
+                    attempt.passing_but_for(|check| matches!(check, Check::Spread(_) | Check::PodAffinity));
                 found = sample(attempt, &mut self.promising, &mut self.cursor, wanted);
             }
             found

@@ -1,10 +1,10 @@
 //! DefaultPreemption: whom the scheduler would evict, and where.
 
-use std::{cell::OnceCell, cmp::Reverse, sync::Arc};
+use std::{cell::RefCell, cmp::Reverse, sync::Arc};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use unpend_model::{DisruptionBudget, GroupId, Host, NodeId, Pod, Resident, Resource, Time};
+use unpend_model::{Cluster, DisruptionBudget, GroupId, NodeId, Pod, Resident, Resource, Time};
 
 use crate::{Attempt, Check, Profile};
 
@@ -15,7 +15,7 @@ pub const HIGHEST_USER_PRIORITY: i32 = 1_000_000_000;
 pub struct Preemption<'a> {
     attempt: &'a Attempt,
     priority: i32,
-    budgets: OnceCell<Budgets<'a>>,
+    budgets: RefCell<FxHashMap<GroupId, Budgets<'a>>>,
 }
 
 /// A node that evictions would open to the pod.
@@ -35,7 +35,7 @@ pub enum Ineligible {
     UnderWay(NodeId),
 }
 
-type Budgets<'a> = FxHashMap<GroupId, SmallVec<[&'a Arc<DisruptionBudget>; 1]>>;
+type Budgets<'a> = SmallVec<[&'a Arc<DisruptionBudget>; 1]>;
 
 impl<'a> Preemption<'a> {
     pub fn new(attempt: &'a Attempt) -> Self {
@@ -43,7 +43,7 @@ impl<'a> Preemption<'a> {
     }
 
     pub fn at_priority(attempt: &'a Attempt, priority: i32) -> Self {
-        Self { attempt, priority, budgets: OnceCell::new() }
+        Self { attempt, priority, budgets: RefCell::default() }
     }
 
     pub fn ineligible(&self) -> Option<Ineligible> {
@@ -62,12 +62,12 @@ impl<'a> Preemption<'a> {
 
     /// The pods of lower priority on `node`, in the order in which they are spared.
     pub(crate) fn evictable(&self, node: NodeId) -> &'a [Resident] {
-        let host = self.attempt.cluster().nodes.host(node);
-        if host.lowest_priority.is_none_or(|lowest| lowest >= self.priority) {
+        let nodes = &self.attempt.cluster().nodes;
+        if nodes.weakest(node).is_none_or(|(lowest, _)| lowest >= self.priority) {
             return &[];
         }
-        let kept = host.residents.iter().take_while(|resident| resident.priority >= self.priority).count();
-        &host.residents[kept..]
+        let residents = &nodes.host(node).residents;
+        &residents[residents.iter().take_while(|resident| resident.priority >= self.priority).count()..]
     }
 
     /// The scheduler judges this by the node's first failure alone.
@@ -76,9 +76,7 @@ impl<'a> Preemption<'a> {
         let knows_size = self.attempt.cluster().coverage.simulated_version().minor >= 33;
         self.attempt.first_failures(node).iter().all(|check| match check {
             Check::Resource(Resource::Pods) => true,
-            Check::Resource(resource) => {
-                !knows_size || requests.get(resource) <= nodes.host(node).allocatable.get(resource)
-            }
+            Check::Resource(resource) => !knows_size || requests.get(resource) <= nodes.allocatable(node, resource),
             Check::HostPort | Check::ClaimInUse | Check::VolumeLimit => true,
             Check::Spread(_) | Check::PodAntiAffinity(_) | Check::ExistingAntiAffinity => true,
             _ => false,
@@ -119,10 +117,13 @@ impl<'a> Preemption<'a> {
 
     /// The positions of the pods that a budget would not let go, if those before them went too.
     fn guarded(&self, evictable: &[Resident]) -> Vec<usize> {
-        let budgets = self.budgets.get_or_init(|| budgets_by_group(self.attempt));
+        let (cluster, mut budgets) = (self.attempt.cluster(), self.budgets.borrow_mut());
+        if cluster.budgets.is_empty() {
+            return Vec::new();
+        }
         let mut spent: FxHashMap<*const DisruptionBudget, i32> = FxHashMap::default();
         let mut violates = |resident: &Resident| {
-            let covering = budgets.get(&resident.group).into_iter().flatten();
+            let covering = budgets.entry(resident.group).or_insert_with(|| budgets_over(cluster, &resident.pod)).iter();
             let overspent =
                 covering.filter(|budget| !budget.disrupted.contains(&resident.pod.key.name)).filter(|budget| {
                     let spent = spent.entry(Arc::as_ptr(budget)).or_default();
@@ -131,67 +132,92 @@ impl<'a> Preemption<'a> {
                 });
             overspent.count() > 0
         };
-        (0..evictable.len()).filter(|index| !budgets.is_empty() && violates(&evictable[*index])).collect()
+        (0..evictable.len()).filter(|index| violates(&evictable[*index])).collect()
     }
 
     /// Every candidate, by node name, each worked out when it is asked for.
     pub fn candidates(&self) -> impl Iterator<Item = Candidate<'a>> {
-        let nodes = self.attempt.cluster().nodes.order().iter().filter(|node| self.attempt.scope().contains(**node));
-        nodes.filter_map(|node| self.on(*node))
+        self.attempt.cluster().nodes.in_order(self.attempt.scope()).filter_map(|node| self.on(node))
     }
 
     /// The scheduler's choice. On a large cluster it compares a sample from a random start, and we from the first name.
+    /// A node that could not win is passed over, and is not counted toward the sample.
     pub fn best(&self, profile: &Profile) -> Option<Candidate<'a>> {
-        let sample = (self.attempt.scope().len() * profile.min_candidate_percentage / 100).max(profile.min_candidates);
-        let mut best: Option<Candidate> = None;
-        for (seen, candidate) in (1..).zip(self.candidates()) {
-            let best = match &mut best {
-                Some(best) if best.harm() <= candidate.harm() => best,
-                best => best.insert(candidate),
-            };
-            if seen >= sample && best.budget_violations == 0 {
+        let (nodes, scope) = (&self.attempt.cluster().nodes, self.attempt.scope());
+        let sample = (scope.len() * profile.min_candidate_percentage / 100).max(profile.min_candidates);
+        let (mut best, mut seen): (Option<(Harm, Candidate)>, _) = (None, 0);
+        for node in nodes.in_order(scope) {
+            let would_win = |harm: Harm| best.as_ref().is_none_or(|(least, _)| harm < *least);
+            if !nodes.weakest(node).is_some_and(|(priority, started)| would_win(Harm::of_one(priority, started))) {
+                continue;
+            }
+            let Some(candidate) = self.on(node) else { continue };
+            if would_win(candidate.harm()) {
+                best = Some((candidate.harm(), candidate));
+            }
+            seen += 1;
+            if seen >= sample && best.as_ref().is_some_and(|(harm, _)| harm.budget_violations == 0) {
                 break;
             }
         }
-        best
+        best.map(|(_, candidate)| candidate)
+    }
+}
+
+/// Lower is preferred. Among equals the scheduler picks at random.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Harm {
+    budget_violations: usize,
+    highest_priority: i32,
+    priorities: i64,
+    victims: usize,
+    earliest_start: Reverse<Time>,
+}
+
+impl Harm {
+    /// For a node's weakest pod, this is the least that any eviction there could do.
+    fn of_one(priority: i32, started: Time) -> Self {
+        let priorities = i64::from(priority) - i64::from(i32::MIN);
+        Self {
+            budget_violations: 0,
+            highest_priority: priority,
+            priorities,
+            victims: 1,
+            earliest_start: Reverse(started),
+        }
     }
 }
 
 impl Candidate<'_> {
-    /// Lower is preferred. Among equals the scheduler picks at random.
-    pub fn harm(&self) -> (usize, i32, i64, usize, Reverse<Time>) {
-        let first = self.victims[0];
-        let priorities = self.victims.iter().map(|victim| i64::from(victim.priority) - i64::from(i32::MIN)).sum();
-        (self.budget_violations, first.priority, priorities, self.victims.len(), Reverse(first.started))
+    pub fn harm(&self) -> Harm {
+        let alone = |victim: &&Resident| Harm::of_one(victim.priority, victim.started);
+        let priorities = self.victims.iter().map(|victim| alone(victim).priorities).sum();
+        Harm {
+            budget_violations: self.budget_violations,
+            priorities,
+            victims: self.victims.len(),
+            ..alone(&self.victims[0])
+        }
     }
 }
 
-fn budgets_by_group(attempt: &Attempt) -> Budgets<'_> {
-    let cluster = attempt.cluster();
-    let mut budgets = Budgets::default();
-    for budget in cluster.budgets.unordered() {
-        // To the scheduler, an empty selector and a pod without labels both match nothing.
-        let Some(selector) = budget.selector.as_ref().filter(|selector| !selector.is_empty()) else { continue };
-        let groups = cluster.groups_matching(Some(&budget.key.namespace), selector);
-        for (id, _) in groups.into_iter().filter(|(_, group)| !group.labels.is_empty()) {
-            budgets.entry(id).or_default().push(budget);
-        }
-    }
-    budgets
+/// To the scheduler, an empty selector and a pod without labels both match nothing.
+fn budgets_over<'a>(cluster: &'a Cluster, pod: &Pod) -> Budgets<'a> {
+    let is_narrow = |budget: &&Arc<DisruptionBudget>| budget.selector.as_ref().is_some_and(|it| !it.is_empty());
+    cluster.budgets.selecting(pod).filter(|budget| !pod.labels.is_empty() && is_narrow(budget)).collect()
 }
 
 /// The lowest priority that one may give the pod at which it would find victims, leaving alone those that are `spared`.
 pub fn priority_needed(attempt: &Attempt, spared: impl Fn(&Resident) -> bool) -> Option<i32> {
-    let search = Preemption::new(attempt);
+    let (search, nodes) = (Preemption::new(attempt), &attempt.cluster().nodes);
     let mut needed = None;
     for node in attempt.worth_trying().iter() {
         let ceiling = needed.map_or(HIGHEST_USER_PRIORITY, |needed| needed - 1);
-        let Host { residents, lowest_priority, .. } = attempt.cluster().nodes.host(node);
-        if lowest_priority.is_none_or(|lowest| lowest >= ceiling) || !search.may_help(node) {
+        if nodes.weakest(node).is_none_or(|(lowest, _)| lowest >= ceiling) || !search.may_help(node) {
             continue;
         }
         let mut trial = attempt.trial(node);
-        let levels = residents.chunk_by(|a, b| a.priority == b.priority).rev();
+        let levels = nodes.host(node).residents.chunk_by(|a, b| a.priority == b.priority).rev();
         for level in levels.take_while(|level| level[0].priority < ceiling) {
             level.iter().filter(|resident| !spared(resident)).for_each(|resident| trial.remove(resident));
             if trial.passes() {

@@ -50,9 +50,7 @@ pub(crate) fn of(cluster: &Cluster, pod: &Pod, profile: &Profile, required: bool
 /// The pods that default spreading keeps apart: those that share the pod's Services and its controller. It is empty,
 /// and nothing is spread, for a bare pod or a Job's that no Service selects.
 pub fn default_selector(cluster: &Cluster, pod: &Pod) -> LabelSelector {
-    let services = cluster.services.unordered_in(&pod.key.namespace).map(|service| &service.selector);
-    let labels =
-        services.filter(|wanted| pod.labels.contains_all(wanted)).fold(Labels::default(), |all, s| all.merged(s));
+    let labels = cluster.services.selecting(pod).fold(Labels::default(), |all, service| all.merged(&service.selector));
     let controller = pod.owner.as_ref().and_then(|owner| cluster.workload(&pod.key.namespace, owner));
     match controller.and_then(|controller| Some((controller.kind, controller.selector.as_ref()?))) {
         Some((Kind::ReplicationController, own)) => labels.merged(&own.labels).into(),

@@ -12,7 +12,7 @@ use crate::{
 };
 
 pub fn describe(case: &Case, scarcest: &Resource, nodes: &NodeSet) -> Finding {
-    let largest_of = |resource: &Resource| best(case, nodes, |node| case.nodes().host(node).allocatable.get(resource));
+    let largest_of = |resource: &Resource| best(case, nodes, |node| case.nodes().allocatable(node, resource));
     let short = short_on(case, nodes);
     let hopeless =
         short.iter().find(|resource| largest_of(resource).is_some_and(|(_, size)| size < case.request(resource)));
@@ -56,7 +56,7 @@ pub fn best(case: &Case, nodes: &NodeSet, measure: impl Fn(NodeId) -> i64) -> Op
 
 fn not_advertised(case: &Case, resource: &Resource, nodes: &NodeSet, asks: &str) -> Finding {
     let all = case.nodes().all();
-    let offering = all.filter(|node| case.nodes().host(node).allocatable.get(resource) > 0);
+    let offering = all.filter(|node| case.nodes().allocatable(node, resource) > 0);
     if !offering.is_empty() {
         let (lacking, offering) = (case.name_nodes(nodes), case.name_nodes(&offering));
         return Finding::new(format!("{asks}, of which there is none on {lacking}, only on {offering}"));

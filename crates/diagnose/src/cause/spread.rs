@@ -42,7 +42,7 @@ pub fn skewed(case: &Case, index: usize, nodes: &NodeSet) -> Finding {
         return Finding::new(clause).pattern(Pattern::MinDomains).blaming(field(".minDomains"));
     }
     // The emptiest domains set the minimum. If the pod can use none of their nodes, they hold it down for good.
-    let emptiest = skew.counted.filter(|node| skew.count_on(node) == skew.minimum());
+    let emptiest = skew.column.filter(&skew.counted, |node| skew.count_on(node) == skew.minimum());
     if emptiest.is_empty() || emptiest.intersects(&case.eligible()) {
         return Finding::new(rules_out).pattern((!case.fits()).then_some(Pattern::UnusableDomain)).blaming(field(""));
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use unpend_model::{Cluster, DisruptionBudget, Phase, Pod, Sym};
+use unpend_model::{Cluster, Phase, Pod, Sym};
 
 use super::Change;
 use crate::{
@@ -67,20 +67,16 @@ fn blocked_drains(before: &Cluster, change: &Change, aftermath: &Aftermath) -> V
     // The eviction API asks no budget about a pod that has not started.
     let evicted = residents.filter(|pod| pod.is_active() && pod.phase == Phase::Running && !belongs_to_its_node(pod));
     let evicted = evicted.sorted_by_key(|pod| &pod.key).collect_vec();
-    let guards = |budget: &DisruptionBudget, pod: &Pod| {
-        budget.key.namespace == pod.key.namespace
-            && budget.selector.as_ref().is_some_and(|own| own.matches(&pod.labels))
-    };
+    let guarded = evicted.iter().flat_map(|pod| before.budgets.selecting(pod).map(move |budget| (&budget.key, *pod)));
+    let waiting = aftermath.stuck.iter().flat_map(|stuck| &stuck.pods);
+    let waiting = waiting.flat_map(|pod| before.budgets.selecting(pod)).counts_by(|budget| &budget.key);
     let mut warnings = Vec::new();
-    let homes = evicted.iter().map(|pod| &pod.key.namespace).dedup();
-    for budget in homes.flat_map(|namespace| before.budgets.sorted_in(namespace)) {
-        let guarded = evicted.iter().copied().filter(|pod| guards(budget, pod)).collect_vec();
-        let waiting = aftermath.stuck.iter().flat_map(|stuck| &stuck.pods).filter(|pod| guards(budget, pod));
+    for (key, guarded) in guarded.into_group_map().into_iter().sorted_by_key(|(key, _)| *key) {
+        let Some(budget) = before.budgets.get(key) else { continue };
         let allowed = usize::try_from(budget.disruptions_allowed).unwrap_or(0);
         let why = match allowed {
-            _ if guarded.is_empty() => continue,
             0 => "allows no disruption".into(),
-            _ if guarded.len().min(waiting.count()) > allowed => {
+            _ if guarded.len().min(waiting.get(key).copied().unwrap_or(0)) > allowed => {
                 format!("allows {}, and the replacements would find no node", words::count(allowed, "disruption"))
             }
             _ => continue,
@@ -91,8 +87,7 @@ fn blocked_drains(before: &Cluster, change: &Change, aftermath: &Aftermath) -> V
             budget.key
         ));
     }
-    let budgets = |pod: &Pod| before.budgets.unordered_in(&pod.key.namespace).filter(|own| guards(own, pod)).count();
-    let contested = evicted.iter().copied().filter(|pod| budgets(pod) > 1).collect_vec();
+    let contested = evicted.iter().copied().filter(|pod| before.budgets.selecting(pod).count() > 1).collect_vec();
     warnings.extend((!contested.is_empty()).then(|| {
         format!(
             "The drain would fail on {}: a pod under two PodDisruptionBudgets cannot be evicted.",

@@ -75,7 +75,7 @@ impl Shape {
         let share = |node| {
             requests
                 .iter()
-                .map(|(r, want)| case.nodes().host(node).allocatable.get(&r).min(want).saturating_mul(100) / want)
+                .map(|(r, want)| case.nodes().allocatable(node, &r).min(want).saturating_mul(100) / want)
                 .min()
         };
         let suffices = |node: &NodeId| share(*node) == Some(100);

@@ -60,13 +60,7 @@ fn choose<'a>(case: &'a Case, node: NodeId, resource: &Resource, largest_hole: i
 /// Whether deleting it brings an equal pod back, and breaks no budget.
 fn is_movable(case: &Case, pod: &Arc<Pod>) -> bool {
     let cluster = case.cluster();
-    let is_guarded = || {
-        let mut budgets = cluster.budgets.unordered_in(&pod.key.namespace);
-        budgets.any(|budget| {
-            budget.disruptions_allowed < MOST_PODS as i32
-                && budget.selector.as_ref().is_some_and(|s| s.matches(&pod.labels))
-        })
-    };
+    let is_guarded = || cluster.budgets.selecting(pod).any(|budget| budget.disruptions_allowed < MOST_PODS as i32);
     let maker = maker_of(cluster, pod)
         .filter(|maker| matches!(maker.kind, Kind::Deployment | Kind::StatefulSet) && maker.template.node.is_none());
     pod.is_active()

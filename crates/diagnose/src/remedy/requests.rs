@@ -23,8 +23,7 @@ pub fn correct_unit(stall: &Stall) -> Vec<Plan> {
         .into_iter()
         .filter(|resource| stall.hinges_on(&Check::Resource(resource.clone())));
     let plans = corrections.filter_map(|resource| {
-        let (_, largest) =
-            best(case, &case.conflict.usable, |node| case.nodes().host(node).allocatable.get(&resource))?;
+        let (_, largest) = best(case, &case.conflict.usable, |node| case.nodes().allocatable(node, &resource))?;
         let (mut spec, mut slips) = (stall.plan.spec().clone(), Vec::new());
         let mut correct = |requests: &mut Resources, limits: &mut Resources| {
             let written = requests.get(&resource).or(limits.get(&resource));

@@ -71,7 +71,7 @@ impl Trial {
         }
         let zones = nodes.in_order(hosts).map(|node| nodes.zones().domain(node)).unique().take(SPARED);
         let zones = zones.map(|zone| hosts.filter(|node| nodes.zones().domain(node) == zone));
-        let fullest = nodes.in_order(hosts).sorted_by_key(|node| nodes.host(*node).free(&Resource::Cpu));
+        let fullest = nodes.in_order(hosts).sorted_by_key(|node| nodes.free(*node, &Resource::Cpu));
         let singly = fullest.take(if is_small { SPARED } else { 0 }).map(|node| NodeSet::from_iter([node]));
         let spared = zones.filter(|zone| (spreads || is_small) && zone.len() > 1 && zone != hosts).chain(singly);
         spared.map(Order::Sparing).chain(self.waited.then_some(Order::LeastHelpfulFirst)).collect()

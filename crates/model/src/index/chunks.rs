@@ -2,7 +2,8 @@
 
 use std::{array, sync::Arc};
 
-const CHUNK: usize = 64;
+/// As many as one block of a [`NodeSet`](crate::NodeSet) holds.
+const CHUNK: usize = usize::BITS as usize;
 
 #[derive(Clone, Debug, Default)]
 pub struct Chunks<T>(Arc<Vec<Arc<[T; CHUNK]>>>);
@@ -23,7 +24,11 @@ impl<T: Clone + Default> Chunks<T> {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {
-        self.0.iter().flat_map(|chunk| chunk.iter())
+        self.chunks().flatten()
+    }
+
+    pub fn chunks(&self) -> impl Iterator<Item = &[T; CHUNK]> {
+        self.0.iter().map(|chunk| &**chunk)
     }
 }
 

@@ -1,21 +1,24 @@
 //! The nodes, with what runs on each, laid out for scans.
 
-use std::{cmp::Reverse, sync::Arc};
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::{
-    Column, GroupId,
+    Column,
+    chunks::Chunks,
+    host::{Host, Summary},
     slab::{Map, Slab},
 };
 use crate::{
-    Amounts, Attachment, CsiNode, Key, LabelSelector, Labels, List, Node, NodeId, NodeSelector, NodeSet, NodeTerm,
-    Operator, Pod, Requirement, Resource, Sym, Taint, Time,
+    Amounts, Key, LabelSelector, Labels, List, Node, NodeId, NodeSelector, NodeSet, NodeTerm, Operator, Requirement,
+    Resource, Sym, Taint, Time,
 };
 
 #[derive(Clone, Default)]
 pub struct Nodes {
     hosts: Slab<Sym, Host>,
+    summaries: Chunks<Summary>,
     present: Arc<NodeSet>,
     /// The nodes that exist, by name.
     order: Arc<Vec<NodeId>>,
@@ -27,96 +30,9 @@ pub struct Nodes {
     images: Map<Sym, u32>,
 }
 
-/// Everything that is filed under one node name. Pods can arrive before their node and outlive it.
-#[derive(Clone, Default)]
-pub struct Host {
-    pub allocatable: Amounts,
-    pub requested: Amounts,
-    pub scored_cpu: i64,
-    pub scored_memory: i64,
-    /// The residents that open host ports.
-    pub port_users: Arc<Vec<Arc<Pod>>>,
-    /// The residents' volumes, shared ones counted each time: a ceiling on what they attach.
-    pub volume_uses: u32,
-    /// Highest priority first, then earliest start: the order in which preemption spares pods.
-    pub residents: Arc<Vec<Resident>>,
-    /// That of the last resident. It lets preemption pass over a node without a visit to its pods.
-    pub lowest_priority: Option<i32>,
-    pub node: Option<Arc<Node>>,
-    pub csi: Option<Arc<CsiNode>>,
-    pub attachments: Arc<Vec<Arc<Attachment>>>,
-}
-
-/// A pod on a node, with copies of the figures that preemption reads for every pod in the cluster.
-#[derive(Clone)]
-pub struct Resident {
-    pub pod: Arc<Pod>,
-    pub cpu: i64,
-    pub memory: i64,
-    /// The end of time for a pod that has not started.
-    pub started: Time,
-    pub priority: i32,
-    pub group: GroupId,
-}
-
-impl Resident {
-    #[inline]
-    pub fn request(&self, resource: &Resource) -> i64 {
-        match resource {
-            Resource::Cpu => self.cpu,
-            Resource::Memory => self.memory,
-            Resource::Pods => 1,
-            _ => self.pod.footprint.requests.get(resource),
-        }
-    }
-
-    fn importance(&self) -> impl Ord {
-        (Reverse(self.priority), self.started)
-    }
-}
-
-impl Host {
-    /// Negative on an overcommitted node.
-    #[inline]
-    pub fn free(&self, resource: &Resource) -> i64 {
-        self.allocatable.get(resource).saturating_sub(self.requested.get(resource))
-    }
-
-    fn charge(&mut self, pod: &Pod, times: i32) {
-        let footprint = &pod.footprint;
-        self.requested.add(&footprint.requests, times.into());
-        self.scored_cpu = self.scored_cpu.wrapping_add(footprint.scored_cpu.wrapping_mul(times.into()));
-        self.scored_memory = self.scored_memory.wrapping_add(footprint.scored_memory.wrapping_mul(times.into()));
-        self.volume_uses = self.volume_uses.wrapping_add_signed(pod.volumes.len() as i32 * times);
-    }
-
-    pub(crate) fn admit(&mut self, pod: &Arc<Pod>, group: GroupId) {
-        self.charge(pod, 1);
-        if !pod.footprint.ports.is_empty() {
-            Arc::make_mut(&mut self.port_users).push(pod.clone());
-        }
-        let Amounts { cpu, memory, .. } = pod.footprint.requests;
-        let started = pod.started.unwrap_or(Time(i64::MAX));
-        let new = Resident { pod: pod.clone(), cpu, memory, started, priority: pod.priority(), group };
-        let residents = Arc::make_mut(&mut self.residents);
-        let order = |old: &Resident| old.importance().cmp(&new.importance()).then_with(|| old.pod.key.cmp(&pod.key));
-        let at = residents.partition_point(|old| order(old).is_lt());
-        residents.insert(at, new);
-        self.lowest_priority = residents.last().map(|resident| resident.priority);
-    }
-
-    pub(crate) fn release(&mut self, pod: &Arc<Pod>) {
-        self.charge(pod, -1);
-        if !pod.footprint.ports.is_empty() {
-            Arc::make_mut(&mut self.port_users).retain(|user| !Arc::ptr_eq(user, pod));
-        }
-        Arc::make_mut(&mut self.residents).retain(|resident| !Arc::ptr_eq(&resident.pod, pod));
-        self.lowest_priority = self.residents.last().map(|resident| resident.priority);
-    }
-}
-
 impl Nodes {
     /// The nodes that exist.
+    #[inline]
     pub fn all(&self) -> &NodeSet {
         &self.present
     }
@@ -140,6 +56,37 @@ impl Nodes {
         &self.hosts.items[id.index()]
     }
 
+    /// [`Host::free`], for scans.
+    #[inline]
+    pub fn free(&self, id: NodeId, resource: &Resource) -> i64 {
+        resource.position().map_or_else(|| self.host(id).free(resource), |at| self.summaries[id.index()].free[at])
+    }
+
+    /// The members of `among` whose [`Self::free`] passes `test`.
+    #[inline]
+    pub fn select_by_free(&self, among: &NodeSet, resource: &Resource, test: impl Fn(i64) -> bool) -> NodeSet {
+        match resource.position() {
+            Some(at) => among.filter_beside(self.summaries.chunks(), |summary| test(summary.free[at])),
+            None => among.filter(|node| test(self.free(node, resource))),
+        }
+    }
+
+    #[inline]
+    pub fn allocatable(&self, id: NodeId, resource: &Resource) -> i64 {
+        match resource {
+            Resource::Cpu => self.summaries[id.index()].allocatable_cpu,
+            Resource::Memory => self.summaries[id.index()].allocatable_memory,
+            _ => self.host(id).allocatable.get(resource),
+        }
+    }
+
+    /// The priority and start of the pod that preemption would spare last.
+    #[inline]
+    pub fn weakest(&self, id: NodeId) -> Option<(i32, Time)> {
+        let summary = &self.summaries[id.index()];
+        summary.lowest_priority.map(|priority| (priority, summary.its_start))
+    }
+
     /// # Panics
     /// If `id` is not in [`Self::all`].
     pub fn node(&self, id: NodeId) -> &Arc<Node> {
@@ -159,6 +106,7 @@ impl Nodes {
         self.order.iter().copied().filter(|id| among.contains(*id)).take(among.len())
     }
 
+    #[inline]
     pub fn order(&self) -> &[NodeId] {
         &self.order
     }
@@ -232,6 +180,7 @@ impl Nodes {
     pub(crate) fn edit<T>(&mut self, name: &Sym, change: impl FnOnce(NodeId, &mut Host) -> T) -> T {
         let (id, host) = self.hosts.entry(name);
         let result = change(NodeId(id), host);
+        *self.summaries.entry(id as usize) = Summary::of(host);
         if host.node.is_none() && host.csi.is_none() && host.residents.is_empty() && host.attachments.is_empty() {
             self.hosts.remove(name);
         }
@@ -262,7 +211,7 @@ impl Nodes {
             if self.label(key).value_on(id) != value {
                 let column = Arc::make_mut(self.labels.entry(key.clone()).or_default());
                 column.set(id, value);
-                if value.is_none() && column.values().next().is_none() {
+                if value.is_none() && column.valued().is_empty() {
                     self.labels.remove(key);
                 }
             }

@@ -167,6 +167,10 @@ impl Constraint for Avoidance {
         self.0.counts[0].around(node).is_some_and(|near| near + change.extra > 0)
     }
 
+    fn rejected(&self, cluster: &Cluster, among: &NodeSet) -> NodeSet {
+        self.0.counts[0].column.filter(among, |node| self.rejects(cluster, node, Change::default()))
+    }
+
     counts_selected_pods!(0);
 }
 
@@ -202,6 +206,11 @@ impl Constraint for Repulsion {
         // Unless a term is in play already, the scheduler skips the plugin, and so overlooks those of nominated pods.
         let runs = || self.has_terms || self.by_key.iter().any(|(_, counts)| counts.total > 0);
         self.by_key.iter().filter_map(|(_, counts)| counts.around(node)).sum::<i64>() + change.extra > 0 && runs()
+    }
+
+    fn rejected(&self, cluster: &Cluster, among: &NodeSet) -> NodeSet {
+        let in_reach = self.by_key.iter().fold(NodeSet::default(), |any, (_, counts)| &any | counts.column.valued());
+        (among & &in_reach).filter(|node| self.rejects(cluster, node, Change::default()))
     }
 
     fn weight(&self, other: &Pod, node: NodeId) -> i64 {

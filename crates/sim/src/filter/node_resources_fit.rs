@@ -20,14 +20,24 @@ pub(super) fn prepare(setup: &mut Setup) {
     }
 }
 
+impl Request {
+    fn exceeds(&self, room: i64) -> bool {
+        self.amount > room
+    }
+}
+
 impl Constraint for Request {
     #[inline]
     fn rejects(&self, cluster: &Cluster, node: NodeId, change: Change) -> bool {
-        self.amount > cluster.nodes.host(node).free(&self.resource).saturating_sub(change.extra)
+        self.exceeds(cluster.nodes.free(node, &self.resource).saturating_sub(change.extra))
+    }
+
+    fn rejected(&self, cluster: &Cluster, among: &NodeSet) -> NodeSet {
+        cluster.nodes.select_by_free(among, &self.resource, |free| self.exceeds(free))
     }
 
     fn hopeless(&self, cluster: &Cluster, among: &NodeSet) -> NodeSet {
-        among.filter(|node| self.amount > cluster.nodes.host(node).allocatable.get(&self.resource))
+        among.filter(|node| self.exceeds(cluster.nodes.allocatable(node, &self.resource)))
     }
 
     fn weight(&self, other: &Pod, _: NodeId) -> i64 {

@@ -41,8 +41,7 @@ pub(super) fn prepare(setup: &mut Setup) {
 }
 
 fn labelled(nodes: &Nodes, among: &NodeSet, constraint: &Spread) -> NodeSet {
-    let column = nodes.label(&constraint.topology_key);
-    among.filter(|node| column.domain(node) != DomainId::NONE)
+    among & nodes.label(&constraint.topology_key).valued()
 }
 
 pub(crate) fn with_every_key(nodes: &Nodes, among: &NodeSet, constraints: &[(usize, Spread)]) -> NodeSet {
@@ -66,14 +65,14 @@ impl Skew {
         let selector = constraint.selector.clone();
         let column = cluster.nodes.label(&constraint.topology_key).clone();
         let mut counts = vec![None; column.domain_bound()];
-        counted.iter().for_each(|node| counts[column.domain(node).index()] = Some(0));
+        column.representatives(&counted).iter().for_each(|node| counts[column.domain(node).index()] = Some(0));
 
         let mut groups = GroupSet::default();
-        for selector in selector.iter() {
+        for (selector, selects) in selector.iter().map(|selector| (selector, !selector.is_empty())) {
             for (id, group) in cluster.groups_matching(Some(&pod.key.namespace), selector) {
                 groups.set(id, true);
                 // The scheduler counts no pod for an empty selector, although preemption subtracts every one.
-                let members = group.members.iter().filter(|member| !member.terminating && !selector.is_empty());
+                let members = group.members.iter().filter(|member| selects && !member.terminating);
                 for member in members.filter(|member| counted.contains(member.node)) {
                     *counts[column.domain(member.node).index()].get_or_insert(0) += 1;
                 }
@@ -140,6 +139,10 @@ impl Constraint for Skew {
             _ => self.minimum().into(),
         };
         domain != DomainId::NONE && count + i64::from(self.counts_itself) - minimum > self.constraint.max_skew.into()
+    }
+
+    fn rejected(&self, cluster: &Cluster, among: &NodeSet) -> NodeSet {
+        self.column.filter(among, |node| self.rejects(cluster, node, Change::default()))
     }
 
     fn weight(&self, other: &Pod, node: NodeId) -> i64 {

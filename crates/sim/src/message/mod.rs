@@ -46,8 +46,9 @@ fn counts(attempt: &Attempt, failures: &Failures) -> BTreeMap<Cow<'static, str>,
         match check {
             Check::Pinned if version.minor < 32 => {}
             Check::Taint if names_taints(version) => {
-                for alike in failing.iter().into_group_map_by(|node| nodes.taints().domain(*node)).into_values() {
-                    *by_reason.entry(wording(attempt, check, alike[0])).or_default() |= &alike.into_iter().collect();
+                for (_, alike) in nodes.taints().split(&failing) {
+                    *by_reason.entry(wording(attempt, check, alike.iter().next().unwrap_or_default())).or_default() |=
+                        &alike;
                 }
             }
             _ => {

@@ -33,8 +33,11 @@ pub fn play(run: &mut Run) {
         if let Some(pod) = outdated.take_if(|pod| !surges || pod.node.is_none()) {
             run.placer.delete(&pod.key);
         }
-        let pod = own.or_else(|| run.create(|pod, _| pin(pod, name)));
-        if pod.is_some_and(|pod| pod.node.is_some() || run.place(&pod)) {
+        let is_up = match own {
+            Some(pod) => pod.node.is_some() || run.place(&pod),
+            None => run.start(|pod, _| pin(pod, name)),
+        };
+        if is_up {
             outdated.and_then(|pod| run.placer.delete(&pod.key));
         } else {
             run.outcome.unplaced += 1;

@@ -25,9 +25,13 @@ impl NewSet {
 
     fn fill(&mut self, run: &mut Run) {
         while self.running < self.wanted {
-            let Some(pod) = self.pending.pop_front().or_else(|| run.create(|_, _| {})) else { break };
-            if !run.place(&pod) {
-                self.pending.push_front(pod);
+            if let Some(pod) = self.pending.front() {
+                if !run.place(pod) {
+                    break;
+                }
+                self.pending.pop_front();
+            } else if !run.start(|_, _| {}) {
+                self.pending.extend(run.outcome.stuck.clone().filter(|_| run.outcome.refusal.is_none()));
                 break;
             }
             self.running += 1;

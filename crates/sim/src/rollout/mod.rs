@@ -69,16 +69,22 @@ impl<'a> Rollout<'a> {
             let is_current = is_current(run.placer.cluster(), workload);
             let waiting =
                 active_pods(run.placer.cluster(), workload).filter(|pod| pod.node.is_none() && is_current(pod));
-            let _refused = (waiting.count()..run.outcome.unplaced).find(|_| run.create(|_, _| {}).is_none());
+            for _ in waiting.count()..run.outcome.unplaced {
+                run.outcome.refusal = run.next_pod(|_, _| {}).and_then(|pod| run.placer.create(pod)).err();
+                if run.outcome.refusal.is_some() {
+                    break;
+                }
+            }
         }
         run.outcome
     }
 
     fn run<'b, 'c>(self, placer: &'b mut Placer<'c>) -> Run<'a, 'b, 'c> {
         let workload = self.workload;
-        let mut leaving = placer.cluster().pods_under(&workload.key.namespace, &workload.as_owner());
-        leaving.retain(|pod| pod.terminating.is_some());
-        for key in leaving.into_iter().map(|pod| pod.key.clone()).collect::<Vec<_>>() {
+        let (cluster, namespace) = (placer.cluster(), &workload.key.namespace);
+        let any = cluster.terminating.unordered_in(namespace).next();
+        let leaving = any.iter().flat_map(|_| cluster.pods_under(namespace, &workload.as_owner()));
+        for key in Vec::from_iter(leaving.filter(|pod| pod.terminating.is_some()).map(|pod| pod.key.clone())) {
             placer.delete(&key);
         }
         let mut run = Run { rollout: self, placer, made: 0, outcome: Outcome::default() };
@@ -171,16 +177,23 @@ struct Run<'a, 'b, 'c> {
 }
 
 impl Run<'_, '_, '_> {
-    /// Creates a copy of the prototype, after `adapt` has made it the controller's. A refusal goes into the outcome.
-    fn create(&mut self, adapt: impl FnOnce(&mut Pod, &mut Placer)) -> Option<Arc<Pod>> {
-        let created = self.rollout.prototype.clone().and_then(|mut pod| {
-            pod.key = self.unused_key();
-            adapt(&mut pod, self.placer);
-            pod.uid = pod.key.name.as_str().into();
-            self.placer.create(pod)
-        });
-        self.outcome.refusal = created.as_ref().err().cloned();
-        created.ok()
+    /// A copy of the prototype, after `adapt` has made it the controller's.
+    fn next_pod(&mut self, adapt: impl FnOnce(&mut Pod, &mut Placer)) -> Result<Pod, Refusal> {
+        let mut pod = self.rollout.prototype.clone()?;
+        pod.key = self.unused_key();
+        adapt(&mut pod, self.placer);
+        pod.uid = pod.key.name.as_str().into();
+        Ok(pod)
+    }
+
+    /// Creates the next pod, and says whether it has a node. If not, it or its refusal goes into the outcome.
+    fn start(&mut self, adapt: impl FnOnce(&mut Pod, &mut Placer)) -> bool {
+        let launched = self.next_pod(adapt).and_then(|pod| self.placer.launch(pod));
+        self.outcome.refusal = launched.as_ref().err().cloned();
+        launched.is_ok_and(|(pod, node)| {
+            self.outcome.stuck = node.is_none().then_some(pod);
+            node.is_some()
+        })
     }
 
     fn unused_key(&mut self) -> Key {

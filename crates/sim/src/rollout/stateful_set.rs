@@ -49,7 +49,7 @@ pub fn play(run: &mut Run) {
 
 fn start(run: &mut Run, ordinal: i64) -> bool {
     let workload = run.rollout.workload;
-    run.create(|pod, placer| identify(pod, workload, ordinal, placer)).is_some_and(|pod| run.place(&pod))
+    run.start(|pod, placer| identify(pod, workload, ordinal, placer))
 }
 
 fn identify(pod: &mut Pod, workload: &Workload, ordinal: i64, placer: &mut Placer) {

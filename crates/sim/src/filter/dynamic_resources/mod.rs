@@ -181,6 +181,10 @@ impl Constraint for Shortfall {
         self.short.contains(node)
     }
 
+    fn rejected(&self, _: &Cluster, among: &NodeSet) -> NodeSet {
+        among & &self.short
+    }
+
     fn hopeless(&self, _: &Cluster, _: &NodeSet) -> NodeSet {
         self.short.clone()
     }

@@ -17,6 +17,9 @@ use super::{
 
 pub const PATIENCE: Duration = Duration::from_secs(900);
 
+/// An empty list, which the cache of all pods serves.
+const NO_PODS: &str = "/api/v1/namespaces/default/pods";
+
 pub struct Stage {
     pub operator: Controller,
     pub cluster: Cluster,
@@ -30,6 +33,9 @@ impl Stage {
     pub async fn start(mut cluster: Cluster, plan: Plan, unpend: &Unpend, table: Table) -> Result<Self> {
         cluster.install_crds().await?;
         warm_up(&cluster).await?;
+        for plural in ["schedulingdiagnoses", "schedulingchecks"] {
+            cache_reaches(&cluster, &format!("/apis/unpend.dev/v1alpha1/{plural}"), "1").await?;
+        }
         let first = Stuck::create(&cluster, Probe::Resources, PROBE_NAMESPACE, 0).await?;
 
         let start = Instant::now();
@@ -74,7 +80,7 @@ impl Stage {
 
     /// Changes pods in etcd, and waits until the API server has passed that on to its watchers.
     pub async fn change_pods(&self, changes: &[Change]) -> Result<()> {
-        cache_reaches(&self.cluster, &etcd::commit(&self.cluster, changes).await?).await
+        cache_reaches(&self.cluster, NO_PODS, &etcd::commit(&self.cluster, changes).await?).await
     }
 
     /// Pages of all pods that the API server has served since it started.
@@ -105,11 +111,11 @@ impl Stage {
 
 /// Whoever lists pods first would otherwise pay for filling the API server's cache.
 pub async fn warm_up(cluster: &Cluster) -> Result<()> {
-    cache_reaches(cluster, "0").await
+    cache_reaches(cluster, NO_PODS, "0").await
 }
 
-async fn cache_reaches(cluster: &Cluster, revision: &str) -> Result<()> {
-    let from_the_cache = &format!("/api/v1/namespaces/default/pods?resourceVersion={revision}");
+async fn cache_reaches(cluster: &Cluster, collection: &str, revision: &str) -> Result<()> {
+    let from_the_cache = &format!("{collection}?resourceVersion={revision}");
     until_within(PATIENCE, "the API server's cache", async || {
         load::send(cluster, Method::GET, from_the_cache, String::new()).await.map(drop)
     })

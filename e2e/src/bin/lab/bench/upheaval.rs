@@ -143,6 +143,8 @@ pub async fn zone_loss(stage: &mut Stage, unpend: &Unpend) -> Result<()> {
     let figures = format!("{stored} diagnoses stored, {rate:.1} writes a second on average, peak memory {peak}");
     stage.table.row(&["The same, once the writes have followed", "", &figures, "", "At most 1,000 and 20 a second"]);
 
+    stage.operator.process.signal("TERM")?;
+    stage.operator.process.exit().await?;
     stage.operator = unpend.controller(&stage.cluster, &["--settle=0s"])?;
     stage.operator.ready().await?;
     let figures = format!("All counted {} after it is ready", time(time_to_count(stage, all).await?));
