@@ -87,6 +87,13 @@ fn yaml_is_read_as_kubectl_reads_it() {
 }
 
 #[test]
+fn an_unquoted_hash_that_looks_like_a_huge_number_keeps_its_text() {
+    let cluster =
+        cluster_from_text("kind: Node\nmetadata:\n  name: n1\n  labels:\n    a: 5e4567\r\n    b: 12e3456\n").unwrap();
+    assert_eq!(cluster.nodes.node(cluster.nodes.order()[0]).labels.to_string(), "a=5e4567,b=12e3456");
+}
+
+#[test]
 fn a_list_longer_than_the_window_loses_nothing_and_keeps_its_place() {
     let mut items = Vec::from_iter((0..3000).map(|n| pod(&format!("web-{n}"))));
     items.iter_mut().for_each(|pod| pod["metadata"]["annotations"] = json!({"note": "é".repeat(300)}));

@@ -53,8 +53,6 @@ fn options() -> Options {
             enforce_alias_anchor_ratio: false,
         },
         duplicate_keys: DuplicateKeyPolicy::PassThrough,
-        // kubectl leaves a hash such as 5e4567 unquoted, because it is too large to be a number. The parser
-        // then spells it `.inf`, in labels and selectors alike, which beats refusing the file.
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
         emit_comments: false,
         with_snippet: false,
@@ -63,6 +61,14 @@ fn options() -> Options {
 
 fn place(start: Place, location: Location) -> Place {
     start.plus(Place { line: location.line(), column: location.column() })
+}
+
+/// kubectl leaves a hash such as 5e4567 unquoted, because it is too large to be a number. The parser would read infinity.
+fn overflowing_number(line: &[u8]) -> Option<usize> {
+    let line = line.trim_ascii_end();
+    let (lead, word) = line.split_at(memchr::memrchr(b' ', line)? + 1);
+    let is_value = (lead.ends_with(b": ") || lead.trim_ascii_start() == b"- ") && word.first()?.is_ascii_digit();
+    (is_value && str::from_utf8(word).ok()?.parse::<f64>().ok()?.is_infinite()).then_some(lead.len())
 }
 
 /// Gives the parser one document at a time, with the logs of a `cluster-info dump` blanked out.
@@ -94,6 +100,9 @@ impl Lines<'_> {
         // What was copied from a ticket or a chat often keeps its code fence.
         if self.line.starts_with(b"```") {
             self.line = b"---\n".into();
+        }
+        if let Some(at) = overflowing_number(&self.line) {
+            self.line.splice(at..at, *b"!!str ");
         }
         self.object_size.set(self.object_size.get() + self.line.len());
         if self.object_size.get() > LARGEST_OBJECT {
