@@ -54,8 +54,7 @@ const COMMON_EVENT_REASONS: [&str; 13] = [
 
 impl Feed {
     pub fn new(connection: &Connection, kind: Kind, updates: &mpsc::Sender<Message>) -> Self {
-        // Pods are most of a cluster, and the server needs a third of the time to send them as protobuf.
-        let preferred = if kind == Kind::Pod { Encoding::Protobuf } else { Encoding::Json };
+        let preferred = unpend_ingest::protobuf::decoder(kind).map_or(Encoding::Json, |_| Encoding::Protobuf);
         Self { connection: connection.clone(), kind, namespace: None, preferred, updates: updates.clone() }
     }
 

@@ -178,7 +178,7 @@ fn convert(
         // serde's own message may quote the object.
         Encoding::Json => Wire::deserialize(kind, &mut serde_json::Deserializer::from_slice(raw))
             .map_err(|error| format!("unexpected JSON at byte {}", error.column()))?,
-        Encoding::Protobuf => unpend_ingest::protobuf::pod(raw)?,
+        Encoding::Protobuf => unpend_ingest::protobuf::decoder(kind).ok_or("it came as protobuf unasked")?(raw)?,
     };
     if matches!(&wire, Wire::Event(event) if !event.is_evidence()) {
         return Ok(None);

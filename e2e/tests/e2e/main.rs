@@ -6,6 +6,7 @@ mod differential;
 mod harness;
 mod operator;
 mod predictions;
+mod protobuf;
 mod remedies;
 mod saved;
 

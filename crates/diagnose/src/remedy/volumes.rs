@@ -87,7 +87,7 @@ fn reuse_released(stall: &Stall, claim: &Claim) -> Option<Plan> {
     .risk("The volume still holds the data of the deleted claim, which the pod will see and may overwrite.")
     .running(command::patch_command(Kind::PersistentVolume, &volume.key, &change));
     Some(stall.plan.with(step, |plan| {
-        let held = Some(unpend_model::ClaimRef { key: claim.key.clone(), uid: "".into() });
+        let held = Some(unpend_model::ClaimRef { key: claim.key.clone(), uid: None });
         let volume = Volume { claim: held, phase: VolumePhase::Available, ..(**volume).clone() };
         plan.world.apply(Object::PersistentVolume(Box::new(volume)));
         claims::create(&mut plan.world, claim.clone());

@@ -16,7 +16,7 @@ wire! { protobuf
         #[prost(string, tag = "3")] namespace: String,
         #[prost(string, tag = "5")] uid: String,
         #[prost(string, tag = "6")] #[serde(skip_serializing)] resource_version: String,
-        #[prost(message, optional, tag = "8")] creation_timestamp: Option<Time>,
+        #[prost(message, required, tag = "8")] creation_timestamp: Time,
         #[prost(message, optional, tag = "9")] deletion_timestamp: Option<Time>,
         #[prost(btree_map = "string, string", tag = "11")] labels: StringMap,
         #[prost(btree_map = "string, string", tag = "12")] #[serde(serialize_with = "only_those_read")] annotations: StringMap,
@@ -95,7 +95,7 @@ impl ObjectMeta {
     }
 
     pub(super) fn created(&self) -> model::Time {
-        self.creation_timestamp.unwrap_or_default().into()
+        self.creation_timestamp.into()
     }
 
     pub(super) fn controller(&self) -> Option<Shared<model::Owner>> {

@@ -78,8 +78,8 @@ wire! { protobuf
         #[prost(message, optional, tag = "10")] persistent_volume_claim: Option<ClaimSource>,
         #[prost(message, optional, tag = "11")] rbd: Option<Present>,
         #[prost(message, optional, tag = "13")] cinder: Option<Present>,
-        #[prost(message, optional, tag = "20")] azure_disk: Option<Present>,
-        #[prost(message, optional, tag = "21")] vsphere_volume: Option<Present>,
+        #[prost(message, optional, tag = "20")] vsphere_volume: Option<Present>,
+        #[prost(message, optional, tag = "22")] azure_disk: Option<Present>,
         #[prost(message, optional, tag = "24")] portworx_volume: Option<Present>,
         #[prost(message, optional, boxed, tag = "29")] ephemeral: Option<Box<EphemeralSource>>,
     }

@@ -1,6 +1,6 @@
 //! Claims, volumes, classes, drivers and attachments.
 
-use unpend_model::{self as model, AccessModes, Key, List, NodeTerm, Operator, Quantity, Sym, VolumePhase};
+use unpend_model::{self as model, AccessModes, ClaimUid, Key, List, NodeTerm, Operator, Quantity, Sym, VolumePhase};
 
 use super::{
     Converted,
@@ -30,47 +30,66 @@ wire! { protobuf
     struct Status {
         #[prost(string, tag = "1")] phase: String,
     }
-}
 
-wire! {
     struct Volume {
-        metadata: ObjectMeta,
-        spec: VolumeSpec,
-        status: Status,
+        #[prost(message, required, tag = "1")] metadata: ObjectMeta,
+        #[prost(message, required, tag = "2")] spec: VolumeSpec,
+        #[prost(message, required, tag = "3")] status: Status,
     }
 
     struct VolumeSpec {
-        access_modes: Vec<String>,
-        capacity: ResourceList,
-        claim_ref: Option<ClaimRef>,
-        csi: Option<CsiSource>,
-        node_affinity: VolumeNodeAffinity,
-        storage_class_name: String,
-        volume_attributes_class_name: String,
-        volume_mode: String,
-        aws_elastic_block_store: Option<Present>,
-        azure_disk: Option<Present>,
-        cinder: Option<Present>,
-        gce_persistent_disk: Option<Present>,
-        portworx_volume: Option<Present>,
-        vsphere_volume: Option<Present>,
+        #[prost(btree_map = "string, message", tag = "1")] capacity: ResourceList,
+        #[prost(message, required, tag = "2")] #[serde(flatten)] source: DiskSource,
+        #[prost(string, repeated, tag = "3")] access_modes: Vec<String>,
+        #[prost(message, optional, tag = "4")] claim_ref: Option<ClaimRef>,
+        #[prost(string, tag = "6")] storage_class_name: String,
+        #[prost(string, tag = "8")] volume_mode: String,
+        #[prost(message, required, tag = "9")] node_affinity: VolumeNodeAffinity,
+        #[prost(string, tag = "10")] volume_attributes_class_name: String,
+    }
+
+    struct DiskSource {
+        #[prost(message, optional, tag = "1")] gce_persistent_disk: Option<Present>,
+        #[prost(message, optional, tag = "2")] aws_elastic_block_store: Option<Present>,
+        #[prost(message, optional, tag = "8")] cinder: Option<Present>,
+        #[prost(message, optional, tag = "14")] vsphere_volume: Option<Present>,
+        #[prost(message, optional, tag = "16")] azure_disk: Option<Present>,
+        #[prost(message, optional, tag = "18")] portworx_volume: Option<Present>,
+        #[prost(message, optional, tag = "22")] csi: Option<CsiSource>,
     }
 
     struct ClaimRef {
-        namespace: String,
-        name: String,
-        uid: String,
+        #[prost(string, tag = "2")] namespace: String,
+        #[prost(string, tag = "3")] name: String,
+        #[prost(string, tag = "4")] uid: String,
     }
 
     struct CsiSource {
-        driver: String,
-        volume_handle: String,
+        #[prost(string, tag = "1")] driver: String,
+        #[prost(string, tag = "2")] volume_handle: String,
     }
 
     struct VolumeNodeAffinity {
-        required: Option<NodeSelector>,
+        #[prost(message, optional, tag = "1")] required: Option<NodeSelector>,
     }
 
+    struct Attachment {
+        #[prost(message, required, tag = "1")] metadata: ObjectMeta,
+        #[prost(message, required, tag = "2")] spec: AttachmentSpec,
+    }
+
+    struct AttachmentSpec {
+        #[prost(string, tag = "1")] attacher: String,
+        #[prost(message, required, tag = "2")] source: AttachmentSource,
+        #[prost(string, tag = "3")] node_name: String,
+    }
+
+    struct AttachmentSource {
+        #[prost(string, tag = "1")] persistent_volume_name: String,
+    }
+}
+
+wire! {
     struct StorageClass {
         metadata: ObjectMeta,
         provisioner: String,
@@ -116,21 +135,6 @@ wire! {
         capacity: Option<Number>,
         maximum_volume_size: Option<Number>,
     }
-
-    struct Attachment {
-        metadata: ObjectMeta,
-        spec: AttachmentSpec,
-    }
-
-    struct AttachmentSpec {
-        attacher: String,
-        node_name: String,
-        source: AttachmentSource,
-    }
-
-    struct AttachmentSource {
-        persistent_volume_name: String,
-    }
 }
 
 fn size(list: &ResourceList) -> Converted<Quantity> {
@@ -143,7 +147,7 @@ impl Claim {
         let class = metadata.annotation(Annotation::BetaStorageClass).or(spec.storage_class_name.as_deref());
         Ok(model::Claim {
             key,
-            uid: metadata.uid.as_str().into(),
+            uid: ClaimUid::of(&metadata.uid),
             owner: metadata.controller(),
             created: metadata.created(),
             terminating: metadata.deletion_timestamp.is_some(),
@@ -165,9 +169,9 @@ impl Volume {
     pub(super) fn convert(&self, key: Key) -> Converted<model::Volume> {
         let Self { metadata, spec, status } = self;
         let claim = spec.claim_ref.as_ref();
-        let disk = match &spec.csi {
+        let disk = match &spec.source.csi {
             Some(csi) => Some((Sym::from(&csi.driver), Sym::from(&csi.volume_handle))),
-            None => spec.migrated_driver().map(|driver| (driver.into(), key.name.clone())),
+            None => spec.source.migrated_driver().map(|driver| (driver.into(), key.name.clone())),
         };
         Ok(model::Volume {
             key,
@@ -181,7 +185,7 @@ impl Volume {
             block: spec.volume_mode == "Block",
             attributes_class: Sym::non_empty(&spec.volume_attributes_class_name),
             node_affinity: spec.node_affinity.required.as_ref().map(NodeSelector::convert).transpose()?,
-            claim: claim.map(|c| model::ClaimRef { key: Key::new(&c.namespace, &c.name), uid: c.uid.as_str().into() }),
+            claim: claim.map(|c| model::ClaimRef { key: Key::new(&c.namespace, &c.name), uid: ClaimUid::of(&c.uid) }),
             phase: match status.phase.as_str() {
                 "Available" => VolumePhase::Available,
                 "Bound" => VolumePhase::Bound,
@@ -194,7 +198,7 @@ impl Volume {
     }
 }
 
-impl VolumeSpec {
+impl DiskSource {
     fn migrated_driver(&self) -> Option<&'static str> {
         let source = VolumeSource {
             aws_elastic_block_store: self.aws_elastic_block_store.clone(),

@@ -33,11 +33,6 @@ wire! {
         job_template: Option<Box<Workload>>,
     }
 
-    struct Template {
-        metadata: ObjectMeta,
-        spec: PodSpec,
-    }
-
     struct Strategy {
         #[serde(rename = "type")] kind: String,
         rolling_update: RollingUpdate,
@@ -58,6 +53,13 @@ wire! {
         desired_number_scheduled: i32,
         succeeded: i32,
         update_revision: String,
+    }
+}
+
+wire! { protobuf
+    struct Template {
+        #[prost(message, required, tag = "1")] metadata: ObjectMeta,
+        #[prost(message, required, tag = "2")] spec: PodSpec,
     }
 }
 

@@ -1,12 +1,17 @@
 //! Claims, volumes, classes and drivers.
 
+use std::{
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    num::NonZero,
+};
+
 use crate::{Key, LabelSelector, Labels, List, NodeSelector, Owner, Quantity, Shared, Sym, Time};
 
 /// A PersistentVolumeClaim, or a template for one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Claim {
     pub key: Key,
-    pub uid: Box<str>,
+    pub uid: Option<ClaimUid>,
     pub owner: Option<Shared<Owner>>,
     pub created: Time,
     pub terminating: bool,
@@ -23,6 +28,17 @@ pub struct Claim {
     pub lost: bool,
     /// The node for which the scheduler asked the provisioner.
     pub selected_node: Option<Sym>,
+}
+
+/// A hash of a claim's uid, which is only ever compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ClaimUid(NonZero<u64>);
+
+impl ClaimUid {
+    pub fn of(uid: &str) -> Option<Self> {
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(uid);
+        (!uid.is_empty()).then_some(Self(NonZero::<u64>::MIN | hash))
+    }
 }
 
 impl Claim {
@@ -77,12 +93,12 @@ pub struct Volume {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ClaimRef {
     pub key: Key,
-    pub uid: Box<str>,
+    pub uid: Option<ClaimUid>,
 }
 
 impl Volume {
     pub fn is_reserved_for(&self, claim: &Claim) -> bool {
-        self.claim.as_ref().is_some_and(|held| held.key == claim.key && (held.uid.is_empty() || held.uid == claim.uid))
+        self.claim.as_ref().is_some_and(|held| held.key == claim.key && (held.uid.is_none() || held.uid == claim.uid))
     }
 }
 

@@ -221,7 +221,7 @@ pub(crate) fn reserve(cluster: &Cluster, pod: &Pod, node: NodeId) -> Vec<Object>
 
 /// A claim and a volume, bound to each other.
 pub(crate) fn bind(claim: &Claim, volume: &Volume) -> [Object; 2] {
-    let held = unpend_model::ClaimRef { key: claim.key.clone(), uid: claim.uid.clone() };
+    let held = unpend_model::ClaimRef { key: claim.key.clone(), uid: claim.uid };
     let claim = Claim { volume: Some(volume.key.name.clone()), bind_completed: true, ..claim.clone() };
     let volume = Volume { claim: Some(held), phase: VolumePhase::Bound, ..volume.clone() };
     [Object::PersistentVolumeClaim(Box::new(claim)), Object::PersistentVolume(Box::new(volume))]
