@@ -1,13 +1,15 @@
 //! One stuck pod, simulated: the facts from which causes and remedies are drawn.
 
-use std::sync::Arc;
+use std::{cell::RefCell, sync::Arc};
 
 use itertools::Itertools;
 use unpend_api::{Culprit, Reason};
 use unpend_model::{Cluster, Key, NodeId, NodeSet, Nodes, Pod, PodSpec, Resource, Taint};
 use unpend_sim::{Attempt, Check, Failures, Plugin, Profile, filter::taint_toleration};
 
-use crate::{Settings, conflict::Conflict, disclosure::Disclosure, taint::Purpose, target::Target, words};
+use crate::{
+    Settings, cause::Finding, conflict::Conflict, disclosure::Disclosure, taint::Purpose, target::Target, words,
+};
 
 pub struct Case<'a> {
     pub settings: &'a Settings,
@@ -22,6 +24,8 @@ pub struct Case<'a> {
     /// The nodes with an untolerated taint, by the most forbidding purpose among them.
     pub tainted: Vec<(Purpose, NodeSet)>,
     pub conflict: Conflict,
+    /// The root cause and the list of blockers often ask for the same.
+    pub described: RefCell<Vec<(Check, NodeSet, Finding)>>,
 }
 
 impl<'a> Case<'a> {
@@ -39,6 +43,7 @@ impl<'a> Case<'a> {
             disclosure: Disclosure::new(settings.audience, &pod.key.namespace),
             single: &any - &several,
             conflict: Conflict::default(),
+            described: RefCell::default(),
             settings,
             target,
             attempt,
@@ -106,8 +111,14 @@ impl<'a> Case<'a> {
     /// What this pod could have on a node: the room that is kept for nominated pods is not free.
     #[inline]
     pub fn free(&self, node: NodeId, resource: &Resource) -> i64 {
+        let free = self.nodes().free(node, resource);
+        if self.cluster().nominated.is_empty() { free.max(0) } else { self.less_nominees(free, node, resource) }
+    }
+
+    #[inline(never)]
+    fn less_nominees(&self, free: i64, node: NodeId, resource: &Resource) -> i64 {
         let kept = self.attempt.nominees(node).iter().map(|pod| pod.footprint.requests.get(resource));
-        kept.fold(self.nodes().free(node, resource), i64::saturating_sub).max(0)
+        kept.fold(free, i64::saturating_sub).max(0)
     }
 
     pub fn untolerated(&self, node: NodeId) -> impl Iterator<Item = &Taint> {

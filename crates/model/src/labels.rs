@@ -29,6 +29,11 @@ impl Labels {
         self.0.is_empty()
     }
 
+    /// Identifies the set for as long as any copy of it lives.
+    pub(crate) fn address(&self) -> usize {
+        if self.is_empty() { 0 } else { self.0.as_ptr().addr() }
+    }
+
     pub fn contains_all(&self, wanted: &Self) -> bool {
         wanted.iter().all(|(key, value)| self.get(key) == Some(value))
     }

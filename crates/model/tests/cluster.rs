@@ -61,7 +61,7 @@ fn assert_indexes_match_scans(cluster: &Cluster) {
         assert_eq!(nodes.with_labels(&zone), nodes.all().filter(|node| nodes.node(node).labels == zone));
         let groups = cluster.groups_matching(None, &app.clone().into());
         assert_eq!(
-            groups.iter().map(|(_, group)| group.members.len()).sum::<usize>(),
+            groups.iter().map(|(_, group)| group.members().len()).sum::<usize>(),
             placed().filter(|pod| pod.labels == app).count()
         );
     }

@@ -137,7 +137,12 @@ impl<'a> Preemption<'a> {
 
     /// Every candidate, by node name, each worked out when it is asked for.
     pub fn candidates(&self) -> impl Iterator<Item = Candidate<'a>> {
-        self.attempt.cluster().nodes.in_order(self.attempt.scope()).filter_map(|node| self.on(node))
+        self.hosts_of_lower_priority().filter_map(|node| self.on(node))
+    }
+
+    fn hosts_of_lower_priority(&self) -> impl Iterator<Item = NodeId> {
+        let nodes = &self.attempt.cluster().nodes;
+        nodes.in_order(nodes.select_below(self.attempt.scope(), self.priority))
     }
 
     /// The scheduler's choice. On a large cluster it compares a sample from a random start, and we from the first name.
@@ -146,7 +151,7 @@ impl<'a> Preemption<'a> {
         let (nodes, scope) = (&self.attempt.cluster().nodes, self.attempt.scope());
         let sample = (scope.len() * profile.min_candidate_percentage / 100).max(profile.min_candidates);
         let (mut best, mut seen): (Option<(Harm, Candidate)>, _) = (None, 0);
-        for node in nodes.in_order(scope) {
+        for node in self.hosts_of_lower_priority() {
             let would_win = |harm: Harm| best.as_ref().is_none_or(|(least, _)| harm < *least);
             if !nodes.weakest(node).is_some_and(|(priority, started)| would_win(Harm::of_one(priority, started))) {
                 continue;

@@ -154,6 +154,15 @@ pub fn simulated(case: &Case) -> Option<Cause> {
 
 /// What `check` does to `nodes`, all of which it rules out.
 pub fn describe(case: &Case, check: &Check, nodes: &NodeSet) -> Finding {
+    if let Some((.., finding)) = case.described.borrow().iter().find(|(own, there, _)| own == check && there == nodes) {
+        return finding.clone();
+    }
+    let finding = describe_afresh(case, check, nodes);
+    case.described.borrow_mut().push((check.clone(), nodes.clone(), finding.clone()));
+    finding
+}
+
+fn describe_afresh(case: &Case, check: &Check, nodes: &NodeSet) -> Finding {
     match check {
         Check::Cordon => taints::cordoned(case, nodes),
         Check::Taint => taints::tainted(case, nodes),

@@ -2,19 +2,22 @@
 
 use std::sync::Arc;
 
-use imbl::OrdSet;
+use imbl::{OrdMap, OrdSet};
 
-use super::{fingerprint, slab::Slab};
+use super::{chunks::Chunks, fingerprint, slab::Numbers};
 use crate::{LabelSelector, Labels, NodeId, Pod, Sym};
 
+/// Each pod of a StatefulSet is a group of its own, so there can be as many as there are pods.
 #[derive(Clone, Default)]
 pub(crate) struct Groups {
-    groups: Slab<(Sym, Labels), Option<Group>>,
-    /// Fingerprints of a label, or [`ANY_LABEL`], and of the namespace, before each group that has them.
+    groups: Chunks<Option<Group>>,
+    numbers: Numbers,
+    /// By the addresses of the namespace and the labels, which the group keeps alive.
+    ids: OrdMap<(usize, usize), u32>,
+    /// Fingerprints of a label and of the namespace, before each group that has them.
     by_label: OrdSet<(u32, u32, u32)>,
 }
 
-const ANY_LABEL: u32 = 0;
 /// How far a label's groups are counted in the search for the rarest one.
 const PROBE: usize = 32;
 
@@ -22,7 +25,23 @@ const PROBE: usize = 32;
 pub struct Group {
     pub namespace: Sym,
     pub labels: Labels,
-    pub members: Arc<Vec<Member>>,
+    members: Members,
+}
+
+#[derive(Clone)]
+enum Members {
+    One(Member),
+    Many(Arc<Vec<Member>>),
+}
+
+impl Group {
+    #[inline]
+    pub fn members(&self) -> &[Member] {
+        match &self.members {
+            Members::One(member) => std::slice::from_ref(member),
+            Members::Many(members) => members,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -51,28 +70,34 @@ impl Groups {
         let rarest = selector.required_values().min_by_key(|(key, values)| with_any(*key, values).take(PROBE).count());
         let mut ids: Vec<u32> = match rarest {
             Some((key, values)) => with_any(key, values).collect(),
-            None => under(ANY_LABEL).collect(),
+            None => {
+                let (first, last) = namespace.map(Sym::address).map_or((0, usize::MAX), |own| (own, own));
+                self.ids.range((first, 0)..=(last, usize::MAX)).map(|(_, id)| *id).collect()
+            }
         };
         ids.sort_unstable();
         ids.dedup();
         ids.into_iter()
-            .filter_map(|id| Some((GroupId(id), self.groups.items[id as usize].as_ref()?)))
+            .filter_map(|id| Some((GroupId(id), self.groups[id as usize].as_ref()?)))
             .filter(|(_, group)| namespace.is_none_or(|own| *own == group.namespace) && selector.matches(&group.labels))
             .collect()
     }
 
     pub fn bound(&self) -> usize {
-        self.groups.bound()
+        self.numbers.bound()
     }
 
     pub fn add(&mut self, pod: &Pod, node: NodeId) -> GroupId {
-        let (namespace, labels) = (pod.key.namespace.clone(), pod.labels.clone());
-        let (id, group) = self.groups.entry(&(namespace.clone(), labels.clone()));
         let member = Member { node, terminating: pod.terminating.is_some() };
-        match group {
-            Some(group) => Arc::make_mut(&mut group.members).push(member),
+        let id = self.ids.get(&address(pod)).copied().unwrap_or_else(|| self.numbers.take());
+        let group = self.groups.entry(id as usize);
+        match group.as_mut().map(|group| &mut group.members) {
+            Some(Members::Many(members)) => Arc::make_mut(members).push(member),
+            Some(members @ &mut Members::One(first)) => *members = Members::Many(Arc::new(vec![first, member])),
             None => {
-                *group = Some(Group { namespace, labels, members: Arc::new(vec![member]) });
+                let (namespace, labels) = (pod.key.namespace.clone(), pod.labels.clone());
+                *group = Some(Group { namespace, labels, members: Members::One(member) });
+                self.ids.insert(address(pod), id);
                 self.by_label.extend(entries(pod, id));
             }
         }
@@ -80,23 +105,29 @@ impl Groups {
     }
 
     pub fn remove(&mut self, pod: &Pod, node: NodeId) {
-        let key = (pod.key.namespace.clone(), pod.labels.clone());
-        let (id, Some(group)) = self.groups.entry(&key) else { return };
-        let members = Arc::make_mut(&mut group.members);
+        let Some(&id) = self.ids.get(&address(pod)) else { return };
         let member = Member { node, terminating: pod.terminating.is_some() };
-        if let Some(at) = members.iter().position(|known| *known == member) {
-            members.swap_remove(at);
-        }
-        if members.is_empty() {
-            self.groups.remove(&key);
-            for entry in entries(pod, id) {
-                self.by_label.remove(&entry);
+        match self.groups.entry(id as usize) {
+            Some(Group { members: Members::Many(members), .. }) if members.len() > 1 => {
+                if let Some(at) = members.iter().position(|known| *known == member) {
+                    Arc::make_mut(members).swap_remove(at);
+                }
+            }
+            group => {
+                *group = None;
+                self.numbers.give_back(id);
+                self.ids.remove(&address(pod));
+                entries(pod, id).for_each(|entry| _ = self.by_label.remove(&entry));
             }
         }
     }
 }
 
+fn address(pod: &Pod) -> (usize, usize) {
+    (pod.key.namespace.address(), pod.labels.address())
+}
+
 fn entries(pod: &Pod, id: u32) -> impl Iterator<Item = (u32, u32, u32)> {
     let namespace = fingerprint(&pod.key.namespace);
-    pod.labels.iter().map(fingerprint).chain([ANY_LABEL]).map(move |label| (label, namespace, id))
+    pod.labels.iter().map(move |label| (fingerprint(label), namespace, id))
 }

@@ -1,6 +1,6 @@
 //! The nodes, with what runs on each, laid out for scans.
 
-use std::sync::Arc;
+use std::{borrow::Borrow, sync::Arc};
 
 use itertools::Itertools;
 
@@ -87,6 +87,13 @@ impl Nodes {
         summary.lowest_priority.map(|priority| (priority, summary.its_start))
     }
 
+    /// The members of `among` that hold a pod of lower priority than this.
+    pub fn select_below(&self, among: &NodeSet, priority: i32) -> NodeSet {
+        among.filter_beside(self.summaries.chunks(), |summary| {
+            summary.lowest_priority.is_some_and(|lowest| lowest < priority)
+        })
+    }
+
     /// # Panics
     /// If `id` is not in [`Self::all`].
     pub fn node(&self, id: NodeId) -> &Arc<Node> {
@@ -102,8 +109,10 @@ impl Nodes {
     }
 
     /// The members of `among` by name: the only order that is the same in every run.
-    pub fn in_order(&self, among: &NodeSet) -> impl Iterator<Item = NodeId> {
-        self.order.iter().copied().filter(|id| among.contains(*id)).take(among.len())
+    #[inline]
+    pub fn in_order(&self, among: impl Borrow<NodeSet>) -> impl Iterator<Item = NodeId> {
+        let count = among.borrow().len();
+        self.order.iter().copied().filter(move |id| among.borrow().contains(*id)).take(count)
     }
 
     #[inline]

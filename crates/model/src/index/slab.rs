@@ -9,10 +9,35 @@ use super::chunks::Chunks;
 
 pub type Map<K, V> = GenericHashMap<K, V, FxBuildHasher, DefaultSharedPtr>;
 
+/// Hands out the lowest number that is free.
+#[derive(Clone, Default)]
+pub struct Numbers {
+    bound: u32,
+    vacant: OrdSet<u32>,
+}
+
+impl Numbers {
+    pub fn take(&mut self) -> u32 {
+        self.vacant.remove_min().unwrap_or_else(|| {
+            self.bound += 1;
+            self.bound - 1
+        })
+    }
+
+    pub fn give_back(&mut self, number: u32) {
+        self.vacant.insert(number);
+    }
+
+    /// Every number in use is below this.
+    pub fn bound(&self) -> usize {
+        self.bound as usize
+    }
+}
+
 #[derive(Clone)]
 pub struct Slab<K, V> {
     ids: Map<K, u32>,
-    vacant: OrdSet<u32>,
+    numbers: Numbers,
     pub items: Chunks<V>,
 }
 
@@ -24,7 +49,7 @@ impl<K: Clone + Eq + Hash, V: Clone + Default> Slab<K, V> {
     /// The key's number and its value, which starts as the default.
     pub fn entry(&mut self, key: &K) -> (u32, &mut V) {
         let id = self.id(key).unwrap_or_else(|| {
-            let id = self.vacant.remove_min().unwrap_or(self.ids.len() as u32);
+            let id = self.numbers.take();
             self.ids.insert(key.clone(), id);
             id
         });
@@ -34,18 +59,17 @@ impl<K: Clone + Eq + Hash, V: Clone + Default> Slab<K, V> {
     pub fn remove(&mut self, key: &K) {
         if let Some(id) = self.ids.remove(key) {
             *self.items.entry(id as usize) = V::default();
-            self.vacant.insert(id);
+            self.numbers.give_back(id);
         }
     }
 
-    /// Every number in use is below this.
     pub fn bound(&self) -> usize {
-        self.ids.len() + self.vacant.len()
+        self.numbers.bound()
     }
 }
 
 impl<K, V: Default> Default for Slab<K, V> {
     fn default() -> Self {
-        Self { ids: Map::default(), vacant: OrdSet::new(), items: Chunks::default() }
+        Self { ids: Map::default(), numbers: Numbers::default(), items: Chunks::default() }
     }
 }

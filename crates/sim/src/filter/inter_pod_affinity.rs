@@ -104,7 +104,9 @@ impl Selection {
         for (id, group) in selected_groups(cluster, &terms[0], &home) {
             if terms[1..].iter().all(|term| selects(cluster, term, &home, &group.namespace, &group.labels)) {
                 groups.set(id, true);
-                counts.iter_mut().for_each(|counts| group.members.iter().for_each(|member| counts.add(member.node, 1)));
+                counts
+                    .iter_mut()
+                    .for_each(|counts| group.members().iter().for_each(|member| counts.add(member.node, 1)));
             }
         }
         Self { cluster: cluster.clone(), home, terms, counts, groups }

@@ -72,7 +72,7 @@ impl Skew {
             for (id, group) in cluster.groups_matching(Some(&pod.key.namespace), selector) {
                 groups.set(id, true);
                 // The scheduler counts no pod for an empty selector, although preemption subtracts every one.
-                let members = group.members.iter().filter(|member| selects && !member.terminating);
+                let members = group.members().iter().filter(|member| selects && !member.terminating);
                 for member in members.filter(|member| counted.contains(member.node)) {
                     *counts[column.domain(member.node).index()].get_or_insert(0) += 1;
                 }

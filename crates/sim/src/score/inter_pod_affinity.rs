@@ -14,7 +14,7 @@ pub(super) fn score(round: &Round) -> Option<Vec<i64>> {
     let mut pull = Pull { nodes: &cluster.nodes, by_key: Vec::new(), felt: false };
     for (term, weight) in own {
         let groups = selected_groups(cluster, term, &pod.key.namespace);
-        let hosts = groups.iter().flat_map(|(_, group)| group.members.iter().map(|member| member.node));
+        let hosts = groups.iter().flat_map(|(_, group)| group.members().iter().map(|member| member.node));
         pull.add(&term.topology_key, hosts, weight);
     }
     for holders in cluster.terms_about(&pod.labels) {

@@ -22,7 +22,7 @@ pub(super) fn score(round: &Round) -> Option<Vec<i64>> {
     for (_, constraint) in &list {
         let selector = constraint.selector.iter().filter(|selector| !selector.is_empty());
         let groups = selector.flat_map(|selector| cluster.groups_matching(Some(&pod.key.namespace), selector));
-        let members = groups.flat_map(|(_, group)| group.members.iter()).filter(|member| !member.terminating);
+        let members = groups.flat_map(|(_, group)| group.members().iter()).filter(|member| !member.terminating);
         let mut hosts: Vec<NodeId> = members.map(|member| member.node).collect();
 
         let column = nodes.label(&constraint.topology_key);

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use indicatif::ProgressBar;
 use reqwest::Method;
-use serde_json::Value;
+use serde_json::{Value, json};
 use unpend_e2e::{Cluster, Options, cache_dir, objects::text, run};
 
 use super::{
@@ -106,7 +106,8 @@ async fn one_copy(cluster: &Cluster, stamp: &mut Stamp, at: usize) -> Result<(St
 async fn post(cluster: &Cluster, path: &str, body: String, has_status: bool) -> Result<Record> {
     let mut reply = send(cluster, Method::POST, parent(path), body.clone()).await?;
     if has_status {
-        reply = send(cluster, Method::PUT, &format!("{path}/status"), body).await?;
+        let status = json!({"status": serde_json::from_str::<Value>(&body)?["status"]});
+        reply = send(cluster, Method::PATCH, &format!("{path}/status"), status.to_string()).await?;
     }
     Ok(Record::new(path, reply))
 }

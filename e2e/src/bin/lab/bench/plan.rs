@@ -90,7 +90,8 @@ impl Plan {
                 "provisioner": "disk.csi.example.com", "volumeBindingMode": "WaitForFirstConsumer",
             })),
             Shape::Namespaces => {
-                each_node.extend(["tenant", "sandbox"].map(|prefix| objects::namespace(&format!("{prefix}-{NODE}"))));
+                let names = (0..self.nodes).flat_map(|app| [format!("tenant-{app}"), format!("sandbox-{app}")]);
+                once.extend(names.map(|name| objects::namespace(&name)));
             }
             Shape::Devices => {
                 once.push(claims::device_class());
