@@ -125,7 +125,7 @@ pub async fn path(cluster: &Cluster, object: &Value) -> Result<String> {
 pub async fn send(cluster: &Cluster, method: Method, path: &str, body: String) -> Result<Vec<u8>> {
     let content = if method == Method::PATCH { "application/strategic-merge-patch+json" } else { "application/json" };
     let request = cluster.request(method.clone(), path).header("Content-Type", content).body(body);
-    let response = request.header("Accept", "application/vnd.kubernetes.protobuf").send().await?;
+    let response = request.header("Accept", "application/vnd.kubernetes.protobuf, */*").send().await?;
     let (status, reply) = (response.status(), response.bytes().await?);
     ensure!(status.is_success(), "{method} {path} answered {status}: {}", String::from_utf8_lossy(&reply));
     Ok(reply.into())
