@@ -8,7 +8,7 @@ use futures::{StreamExt, TryStreamExt};
 use prost::Message;
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead, LengthDelimitedCodec};
 
 use crate::RequestError;
@@ -19,6 +19,8 @@ use crate::wire::{Encoding, Head, Status};
 
 /// When the server is to end a watch. One that outlives this has lost its connection without a word.
 const LIFETIME: Duration = Duration::from_secs(240);
+
+const GATHER: Duration = Duration::from_millis(50);
 
 impl Feed {
     /// Asks for the changes after `version`.
@@ -33,7 +35,7 @@ impl Feed {
         let deadline = Instant::now() + LIFETIME + Duration::from_secs(15);
         let encoding = answer.encoding;
         let mut frames = frames(answer);
-        while let Some(frame) = timeout_at(deadline, frames.try_next()).await?? {
+        while let Some(frame) = next_frame(&mut frames, deadline).await? {
             let (change, document) = event(encoding, frame)?;
             if change == "ERROR" {
                 let Status { code, message } = Status::decode(encoding, document)?;
@@ -52,7 +54,18 @@ impl Feed {
     }
 }
 
-fn frames(answer: Answer) -> BoxStream<'static, Result<Bytes, RequestError>> {
+type Frames = BoxStream<'static, Result<Bytes, RequestError>>;
+
+/// Waking costs more than a change does, so once the stream has run dry, the next changes are left to gather.
+async fn next_frame(frames: &mut Frames, deadline: Instant) -> Result<Option<Bytes>, RequestError> {
+    if let Ok(frame) = timeout(Duration::from_millis(1), frames.try_next()).await {
+        return frame;
+    }
+    sleep(GATHER).await;
+    timeout_at(deadline, frames.try_next()).await?
+}
+
+fn frames(answer: Answer) -> Frames {
     match answer.encoding {
         Encoding::Json => {
             let lines = AnyDelimiterCodec::new_with_max_length(b"\n".into(), Vec::new(), LARGEST_OBJECT);

@@ -15,11 +15,11 @@ impl Budget {
         Self { share, burst: burst.as_secs_f64(), credit: burst.as_secs_f64(), at: now }
     }
 
-    /// The time that may be spent now.
+    /// The time that may be spent now. Crumbs are saved up, since work that comes in runs finds the caches warm.
     pub fn available(&mut self, now: Instant) -> Duration {
         self.credit = self.burst.min(self.credit + self.share * (now - self.at).as_secs_f64());
         self.at = now;
-        Duration::from_secs_f64(self.credit.max(0.0))
+        Duration::from_secs_f64(if self.credit < self.burst / 10.0 { 0.0 } else { self.credit })
     }
 
     /// The debt is bounded, so that one slow diagnosis does not hold up the rest for minutes.

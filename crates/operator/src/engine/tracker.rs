@@ -73,7 +73,7 @@ impl Tracker {
             settle,
             entries: FxHashMap::default(),
             structure_budget: Budget::new(0.2, Duration::from_secs(3), now),
-            routine_budget: Budget::new(0.015, Duration::from_millis(250), now),
+            routine_budget: Budget::new(0.01, Duration::from_millis(250), now),
             has_news: false,
         }
     }
@@ -130,8 +130,9 @@ impl Tracker {
                 self.has_news = true;
             }
         }
+        let (mut structure, mut routine) = (self.structure_budget.available(now), self.routine_budget.available(now));
         let due = self.entries.values().filter_map(|entry| Some((entry.urgency(changes, now)?, entry)));
-        let mut due = due.collect_vec();
+        let mut due = due.filter(|(urgency, _)| *urgency != Urgency::Routine || !routine.is_zero()).collect_vec();
         // New ones go largest first, and namespaces take turns among equals, so that a flood in one starves no other.
         // The caps choose in this order too, so the diagnoses that will be stored come first.
         due.sort_unstable_by_key(|&(_, Entry { finding, .. })| {
@@ -144,7 +145,6 @@ impl Tracker {
             (*urgency, entry.last.as_ref().map(|last| last.at), Reverse(entry.finding.pods), *turn)
         });
 
-        let (mut structure, mut routine) = (self.structure_budget.available(now), self.routine_budget.available(now));
         due.retain(|(urgency, entry)| {
             let left = match urgency {
                 Urgency::New | Urgency::OwnPodsChanged => return true,

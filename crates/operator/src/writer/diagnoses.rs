@@ -1,5 +1,6 @@
 //! Plans the writes that bring the stored diagnoses into line with the findings.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use itertools::Itertools;
@@ -7,6 +8,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::ResourceExt;
 use rustc_hash::{FxHashMap, FxHashSet};
 use unpend_api::{DiagnosisStatus, OtherCause, SchedulingDiagnosis, State};
+use unpend_diagnose::Diagnosis;
 use unpend_model::{Key, Owner};
 
 use super::caps::{Candidate, Caps, Room};
@@ -27,6 +29,22 @@ pub(super) struct Plan {
     pub dropped: usize,
 }
 
+/// The stored objects that the last plan found to be right. Comparing them again would be most of a plan's cost.
+pub(super) type Agreed = FxHashMap<Key, Basis>;
+
+/// All that decides whether a stored object is right.
+pub(super) struct Basis {
+    stored: Arc<SchedulingDiagnosis>,
+    diagnoses: [Option<Arc<Diagnosis>>; 2],
+    workload: Owner,
+}
+
+impl Basis {
+    fn identity(&self) -> impl PartialEq {
+        (Arc::as_ptr(&self.stored), self.diagnoses.each_ref().map(|it| it.as_ref().map(Arc::as_ptr)), &self.workload)
+    }
+}
+
 /// What one object is to say.
 #[derive(Clone, Copy)]
 enum Wanted<'a> {
@@ -40,6 +58,7 @@ pub(super) fn plan(
     findings: &Findings,
     stored: &Objects<SchedulingDiagnosis>,
     history: &History,
+    agreed: &mut Agreed,
     settings: &Settings,
     now: Instant,
 ) -> Plan {
@@ -53,12 +72,18 @@ pub(super) fn plan(
 
     let unseen = history.unconfirmed().filter(|key| !stored.contains_key(key));
     let mut room = Room::beside(caps, stored.keys().chain(unseen));
+    let earlier = std::mem::take(agreed);
     for Candidate { key, value, is_stored, .. } in &chosen {
         if let Wanted::Answer { finding, answer, also_blocks } = *value
             && history.may_write(key, now)
             && (*is_stored || room.take(key))
         {
-            let draft = Draft { key, finding, answer, also_blocks, stored: stored.get(key).map(AsRef::as_ref) };
+            let draft = Draft { key, finding, answer, also_blocks, stored: stored.get(key) };
+            let is_known = |basis: &Basis| earlier.get(key).is_some_and(|known| known.identity() == basis.identity());
+            if let Some(basis) = draft.basis().filter(|basis| is_known(basis) || draft.is_stored()) {
+                agreed.insert(key.clone(), basis);
+                continue;
+            }
             match draft.write(history, now) {
                 Some(write @ Write::Diagnosis { change: Change::Figures, .. }) => plan.refreshes.push(write),
                 write => plan.changes.extend(write),
@@ -125,10 +150,21 @@ struct Draft<'a> {
     finding: &'a Finding,
     answer: &'a Answer,
     also_blocks: Option<&'a Answer>,
-    stored: Option<&'a SchedulingDiagnosis>,
+    stored: Option<&'a Arc<SchedulingDiagnosis>>,
 }
 
 impl Draft<'_> {
+    fn basis(&self) -> Option<Basis> {
+        let diagnoses = [Some(self.answer), self.also_blocks].map(|answer| Some(answer?.diagnosis.clone()));
+        Some(Basis { stored: self.stored?.clone(), diagnoses, workload: self.finding.workload.clone() })
+    }
+
+    fn is_stored(&self) -> bool {
+        let new = self.object();
+        self.stored
+            .is_some_and(|old| (&old.metadata, &old.spec, &old.status) == (&new.metadata, &new.spec, &new.status))
+    }
+
     /// `None` if what is stored will do for now.
     fn write(&self, history: &History, now: Instant) -> Option<Write> {
         let object = self.object();
@@ -137,10 +173,9 @@ impl Draft<'_> {
         let new = object.status.as_ref()?;
         let old = self.stored.and_then(|stored| stored.status.as_ref()).filter(|old| old.observed_generation > 0);
         let change = match self.stored.zip(old) {
-            Some((_, old)) if !whole && old == new => return None,
             Some((stored, old))
                 if !whole
-                    && !history.is_edited(self.key, stored)
+                    && !history.is_edited(self.key, &**stored)
                     && record.and_then(|record| record.specs).is_none_or(|specs| specs == self.answer.specs) =>
             {
                 Change::between(old, new)

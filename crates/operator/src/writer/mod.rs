@@ -49,6 +49,7 @@ struct Writer {
     operator: Arc<Operator>,
     sender: Arc<Sender>,
     diagnoses: History,
+    agreed: diagnoses::Agreed,
     checks: History,
     settling: checks::Settling,
     /// What the queue was planned from, and when.
@@ -74,6 +75,7 @@ impl Writer {
             operator: operator.clone(),
             sender: Arc::new(Sender::new(operator.clone())),
             diagnoses: History::default(),
+            agreed: diagnoses::Agreed::default(),
             checks: History::default(),
             settling: checks::Settling::default(),
             planned: None,
@@ -129,7 +131,8 @@ impl Writer {
         self.diagnoses.observe(&inputs.diagnoses, now);
         self.checks.observe(&inputs.checks, now);
         self.settling.observe(&inputs.checks, settings.settle, now);
-        let plan = diagnoses::plan(&inputs.findings, &inputs.diagnoses, &self.diagnoses, settings, now);
+        let plan =
+            diagnoses::plan(&inputs.findings, &inputs.diagnoses, &self.diagnoses, &mut self.agreed, settings, now);
         let checks = checks::plan(&inputs.findings, &inputs.checks, &self.checks, &self.settling, now, wall_clock());
         self.operator.metrics.set_dropped(plan.dropped);
         // Taking turns, so that a flood of one sort starves no other.

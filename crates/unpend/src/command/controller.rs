@@ -76,8 +76,8 @@ pub fn run(args: &Args, common: &Common) -> Result<Outcome> {
     let settings = settings(args, common)?;
     start_log(args);
 
-    // The work is on other threads: these only wait for the network.
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    // The work is on other threads: this one mostly waits for the network.
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     let outcome = runtime.block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let mut stop = async || {

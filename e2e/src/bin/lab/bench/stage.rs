@@ -32,8 +32,8 @@ impl Stage {
     /// Starts each on a cluster that has one stuck pod, and reports how long it took to say so.
     pub async fn start(mut cluster: Cluster, plan: Plan, unpend: &Unpend, table: Table) -> Result<Self> {
         cluster.install_crds().await?;
-// Until a definition is this old, the API server holds up each creation for two seconds.
-tokio::time::sleep(Duration::from_secs(6)).await;
+        // Until a definition is this old, the API server holds up each creation for two seconds.
+        tokio::time::sleep(Duration::from_secs(6)).await;
         warm_up(&cluster).await?;
         for plural in ["schedulingdiagnoses", "schedulingchecks"] {
             cache_reaches(&cluster, &format!("/apis/unpend.dev/v1alpha1/{plural}"), "1").await?;
