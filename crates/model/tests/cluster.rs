@@ -55,6 +55,16 @@ fn assert_indexes_match_scans(cluster: &Cluster) {
     for node in nodes.all().iter() {
         let own = placed().filter(|pod| pod.node.as_ref() == Some(nodes.name(node)));
         assert_eq!(nodes.host(node).requested.cpu, own.map(|pod| pod.footprint.requests.cpu).sum::<i64>());
+        assert_eq!(nodes.free(node, &Resource::Cpu), -nodes.host(node).requested.cpu);
+        assert_eq!(nodes.weakest(node).is_some(), !nodes.host(node).residents.is_empty());
+    }
+    let is_busy = |free| free < -500;
+    assert_eq!(
+        nodes.select_by_free(nodes.all(), &Resource::Cpu, is_busy),
+        nodes.all().filter(|node| is_busy(nodes.host(node).free(&Resource::Cpu)))
+    );
+    for (zone, members) in nodes.zones().split(nodes.all()) {
+        assert_eq!(members, nodes.all().filter(|node| nodes.node(node).zone() == zone));
     }
     for value in 0..3 {
         let (zone, app) = (label(Node::ZONE, value), label("app", value));
@@ -92,4 +102,29 @@ fn replaced_pods_leave_nothing_behind() {
         apply(&mut cluster, &Change::Pod { name: 0, node: round, app: round, cpu: 1, finished: false });
     }
     assert!(cluster.group_bound() <= 2 && cluster.nodes.bound() <= 2);
+}
+
+#[test]
+fn a_costly_search_follows_the_groups_that_come_and_go() {
+    let mut cluster = Cluster::default();
+    let put = |cluster: &mut Cluster, name: u8, app: u8| {
+        let labels = label("app", app).merged(&label("index", name));
+        cluster.put_pod(Pod {
+            key: Key::new("shop", format!("p{name}")),
+            labels,
+            node: Some("n".into()),
+            ..Pod::default()
+        });
+    };
+    let count = |cluster: &Cluster| cluster.groups_matching(Some(&"shop".into()), &label("app", 1).into()).len();
+    (0..200).for_each(|name| put(&mut cluster, name, 1));
+    let before = cluster.clone();
+    assert_eq!(count(&cluster), 200);
+    apply(&mut cluster, &Change::RemovePod(0));
+    assert_eq!(count(&cluster), 199);
+    put(&mut cluster, 0, 2);
+    assert_eq!(count(&cluster), 199);
+    put(&mut cluster, 200, 1);
+    put(&mut cluster, 201, 1);
+    assert_eq!((count(&cluster), count(&before)), (201, 200));
 }

@@ -1,6 +1,7 @@
 //! Placed pods, grouped by namespace and labels, so that a selector is tested once for all replicas.
 
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use imbl::{OrdMap, OrdSet};
 
@@ -16,7 +17,20 @@ pub(crate) struct Groups {
     ids: OrdMap<(usize, usize), u32>,
     /// Fingerprints of a label and of the namespace, before each group that has them.
     by_label: OrdSet<(u32, u32, u32)>,
+    /// Shared by the clones to which no group has been added, since each trial of a fix asks the same again.
+    recent: Arc<Mutex<VecDeque<Search>>>,
 }
+
+/// A search that found many groups. Some may have gone since.
+struct Search {
+    namespace: Option<Sym>,
+    selector: LabelSelector,
+    found: Arc<[u32]>,
+}
+
+/// From how many groups on a search is kept, and how many searches are.
+const COSTLY: usize = 100;
+const RECENT: usize = 8;
 
 /// How far a label's groups are counted in the search for the rarest one.
 const PROBE: usize = 32;
@@ -64,6 +78,26 @@ pub struct Member {
 impl Groups {
     /// The groups that `selector` matches, in one namespace or in all.
     pub fn matching(&self, namespace: Option<&Sym>, selector: &LabelSelector) -> Vec<(GroupId, &Group)> {
+        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_same = |search: &&Search| search.namespace.as_ref() == namespace && search.selector == *selector;
+        let known = recent().iter().find(is_same).map(|search| search.found.clone());
+        let found = known.unwrap_or_else(|| {
+            let found: Arc<[u32]> = self.search(namespace, selector).into();
+            if found.len() >= COSTLY {
+                let mut recent = recent();
+                recent.truncate(RECENT - 1);
+                recent.push_front(Search {
+                    namespace: namespace.cloned(),
+                    selector: selector.clone(),
+                    found: found.clone(),
+                });
+            }
+            found
+        });
+        found.iter().filter_map(|id| Some((GroupId(*id), self.groups[*id as usize].as_ref()?))).collect()
+    }
+
+    fn search(&self, namespace: Option<&Sym>, selector: &LabelSelector) -> Vec<u32> {
         let (first, last) = namespace.map(fingerprint).map_or((0, u32::MAX), |namespace| (namespace, namespace));
         let under = |label| self.by_label.range((label, first, 0)..=(label, last, u32::MAX)).map(|entry| entry.2);
         let with_any = |key, values| <[Sym]>::iter(values).flat_map(move |value| under(fingerprint((key, value))));
@@ -77,10 +111,10 @@ impl Groups {
         };
         ids.sort_unstable();
         ids.dedup();
-        ids.into_iter()
-            .filter_map(|id| Some((GroupId(id), self.groups[id as usize].as_ref()?)))
-            .filter(|(_, group)| namespace.is_none_or(|own| *own == group.namespace) && selector.matches(&group.labels))
-            .collect()
+        let matches =
+            |group: &Group| namespace.is_none_or(|own| *own == group.namespace) && selector.matches(&group.labels);
+        ids.retain(|id| self.groups[*id as usize].as_ref().is_some_and(matches));
+        ids
     }
 
     pub fn bound(&self) -> usize {
@@ -98,6 +132,7 @@ impl Groups {
                 let (namespace, labels) = (pod.key.namespace.clone(), pod.labels.clone());
                 *group = Some(Group { namespace, labels, members: Members::One(member) });
                 self.ids.insert(address(pod), id);
+                self.recent = Arc::default();
                 self.by_label.extend(entries(pod, id));
             }
         }

@@ -2,4 +2,5 @@
 
 mod devices;
 mod disagreements;
+mod large;
 mod scene;
