@@ -21,6 +21,8 @@ use crate::wire::{Encoding, Head, Status};
 const LIFETIME: Duration = Duration::from_secs(240);
 
 const GATHER: Duration = Duration::from_millis(50);
+/// In changes that come without a gap.
+const FLOOD: usize = 25;
 
 impl Feed {
     /// Asks for the changes after `version`.
@@ -34,8 +36,8 @@ impl Feed {
     pub async fn follow(&self, answer: Answer, version: &mut String) -> Result<(), RequestError> {
         let deadline = Instant::now() + LIFETIME + Duration::from_secs(15);
         let encoding = answer.encoding;
-        let mut frames = frames(answer);
-        while let Some(frame) = next_frame(&mut frames, deadline).await? {
+        let mut frames = gathered(frames(answer));
+        while let Some(frame) = timeout_at(deadline, frames.try_next()).await?? {
             let (change, document) = event(encoding, frame)?;
             if change == "ERROR" {
                 let Status { code, message } = Status::decode(encoding, document)?;
@@ -56,13 +58,19 @@ impl Feed {
 
 type Frames = BoxStream<'static, Result<Bytes, RequestError>>;
 
-/// Waking costs more than a change does, so once the stream has run dry, the next changes are left to gather.
-async fn next_frame(frames: &mut Frames, deadline: Instant) -> Result<Option<Bytes>, RequestError> {
-    if let Ok(frame) = timeout(Duration::from_millis(1), frames.try_next()).await {
-        return frame;
-    }
-    sleep(GATHER).await;
-    timeout_at(deadline, frames.try_next()).await?
+/// Waking costs more than a change does, so whenever a trickle runs dry, the next changes are left to gather. A flood
+/// is read without pause, because the server drops a watcher that falls behind.
+fn gathered(frames: Frames) -> Frames {
+    let next = async |(mut frames, in_a_row): (Frames, usize)| {
+        if let Ok(frame) = timeout(Duration::from_millis(1), frames.next()).await {
+            return Some((frame?, (frames, in_a_row + 1)));
+        }
+        if in_a_row < FLOOD {
+            sleep(GATHER).await;
+        }
+        Some((frames.next().await?, (frames, 0)))
+    };
+    futures::stream::unfold((frames, 0), next).boxed()
 }
 
 fn frames(answer: Answer) -> Frames {

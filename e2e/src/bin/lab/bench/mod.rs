@@ -23,7 +23,7 @@ use stage::Stage;
 
 pub async fn run(args: Args) -> Result<()> {
     let plan = Plan { nodes: args.nodes.into(), shape: args.shape };
-    let wanted = |measure| args.only.contains(&measure) || (args.only.is_empty() && measure != Measure::Turnover);
+    let wanted = |measure| args.only.contains(&measure) || args.only.is_empty();
     let unpend = Unpend::at(args.unpend.canonicalize()?);
 
     let scratch = Scratch::new()?;
@@ -78,7 +78,7 @@ pub struct Args {
     nodes: u16,
     #[arg(long, default_value = "plain")]
     shape: Shape,
-    /// Take only these measures, beside start-up and memory [default: all but turnover]
+    /// Take only these measures, beside start-up and memory [default: all]
     #[arg(long, value_delimiter = ',')]
     only: Vec<Measure>,
     /// How many pods the turnover measure replaces

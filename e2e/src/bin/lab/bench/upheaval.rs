@@ -129,7 +129,9 @@ pub async fn zone_loss(stage: &mut Stage, unpend: &Unpend) -> Result<()> {
     stage.lull().await?;
 
     let (all, writes, start) = (stage.stuck_pods().await? + creations.len(), stage.writes().await?, Instant::now());
-    stage.change_pods(&creations).await?;
+    // A revision for each, as from the API server: a watch that resumes within a shared one would miss the rest of it.
+    let create = async |creation| etcd::commit(&stage.cluster, creation).await.map(drop);
+    stream::iter(creations.chunks(1)).map(Ok).try_for_each_concurrent(CONNECTIONS, create).await?;
     let (burst, lag) = (start.elapsed(), time_to_count(stage, all).await?);
     let title =
         format!("A zone is lost: {} pods of {} workloads come in {}", creations.len(), stage.plan.nodes, time(burst));
