@@ -119,9 +119,8 @@ fn a_costly_search_follows_the_groups_that_come_and_go() {
     let count = |cluster: &Cluster| cluster.groups_matching(Some(&"shop".into()), &label("app", 1).into()).len();
     (0..200).for_each(|name| put(&mut cluster, name, 1));
     let before = cluster.clone();
-    assert_eq!(count(&cluster), 200);
     apply(&mut cluster, &Change::RemovePod(0));
-    assert_eq!(count(&cluster), 199);
+    assert_eq!((count(&cluster), count(&before)), (199, 200));
     put(&mut cluster, 0, 2);
     assert_eq!(count(&cluster), 199);
     put(&mut cluster, 200, 1);

@@ -17,11 +17,11 @@ pub(crate) struct Groups {
     ids: OrdMap<(usize, usize), u32>,
     /// Fingerprints of a label and of the namespace, before each group that has them.
     by_label: OrdSet<(u32, u32, u32)>,
-    /// Shared by the clones to which no group has been added, since each trial of a fix asks the same again.
+    /// Shared by the clones that still have the same groups, since each trial of a fix asks the same again.
     recent: Arc<Mutex<VecDeque<Search>>>,
 }
 
-/// A search that found many groups. Some may have gone since.
+/// A search that found many groups.
 struct Search {
     namespace: Option<Sym>,
     selector: LabelSelector,
@@ -152,6 +152,7 @@ impl Groups {
                 *group = None;
                 self.numbers.give_back(id);
                 self.ids.remove(&address(pod));
+                self.recent = Arc::default();
                 entries(pod, id).for_each(|entry| _ = self.by_label.remove(&entry));
             }
         }
