@@ -88,9 +88,16 @@ fn yaml_is_read_as_kubectl_reads_it() {
 
 #[test]
 fn an_unquoted_hash_that_looks_like_a_huge_number_keeps_its_text() {
-    let cluster =
-        cluster_from_text("kind: Node\nmetadata:\n  name: n1\n  labels:\n    a: 5e4567\r\n    b: 12e3456\n").unwrap();
-    assert_eq!(cluster.nodes.node(cluster.nodes.order()[0]).labels.to_string(), "a=5e4567,b=12e3456");
+    for labels in ["\n    a: 5e4567\r\n    b: 12e3456 # a note", " {a: 5e4567, b: 12e3456}"] {
+        let cluster = cluster_from_text(&format!("kind: Node\nmetadata:\n  name: n1\n  labels:{labels}\n")).unwrap();
+        assert_eq!(cluster.nodes.node(cluster.nodes.order()[0]).labels.to_string(), "a=5e4567,b=12e3456");
+    }
+}
+
+#[test]
+fn a_volume_source_of_the_wrong_type_is_an_error() {
+    let volume = json!({"kind": "PersistentVolume", "metadata": {"name": "v"}, "spec": {"csi": {"volumeHandle": 5}}});
+    assert!(error(&volume.to_string()).contains("PersistentVolume v"));
 }
 
 #[test]

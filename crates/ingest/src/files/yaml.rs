@@ -64,11 +64,19 @@ fn place(start: Place, location: Location) -> Place {
 }
 
 /// kubectl leaves a hash such as 5e4567 unquoted, because it is too large to be a number. The parser would read infinity.
-fn overflowing_number(line: &[u8]) -> Option<usize> {
-    let line = line.trim_ascii_end();
-    let (lead, word) = line.split_at(memchr::memrchr(b' ', line)? + 1);
-    let is_value = (lead.ends_with(b": ") || lead.trim_ascii_start() == b"- ") && word.first()?.is_ascii_digit();
-    (is_value && str::from_utf8(word).ok()?.parse::<f64>().ok()?.is_infinite()).then_some(lead.len())
+fn overflowing_numbers(line: &[u8]) -> Vec<usize> {
+    let (mut found, mut at) = (Vec::new(), 0);
+    for word in line.split(|byte| byte.is_ascii_whitespace() || b"[]{},".contains(byte)) {
+        let overflows = || str::from_utf8(word).is_ok_and(|word| word.parse().is_ok_and(f64::is_infinite));
+        if word.first().is_some_and(u8::is_ascii_digit) && overflows() {
+            let (before, after) = (line[..at].trim_ascii_end(), line[at + word.len()..].trim_ascii_start());
+            let is_whole = before.last().is_some_and(|mark| b":-[,".contains(mark))
+                && after.first().is_none_or(|mark| b"#]},".contains(mark));
+            found.extend(is_whole.then_some(at));
+        }
+        at += word.len() + 1;
+    }
+    found
 }
 
 /// Gives the parser one document at a time, with the logs of a `cluster-info dump` blanked out.
@@ -101,7 +109,7 @@ impl Lines<'_> {
         if self.line.starts_with(b"```") {
             self.line = b"---\n".into();
         }
-        if let Some(at) = overflowing_number(&self.line) {
+        for at in overflowing_numbers(&self.line).into_iter().rev() {
             self.line.splice(at..at, *b"!!str ");
         }
         self.object_size.set(self.object_size.get() + self.line.len());

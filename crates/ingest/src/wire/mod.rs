@@ -1,11 +1,15 @@
 //! Slim copies of the API's types, each beside its conversion into the model.
 
 /// Declares structs that read and write JSON as Kubernetes does: any field may be absent or `null`, and empty ones are
-/// left out. With `protobuf`, each field also carries its tag.
+/// left out. With `protobuf`, each field also carries its tag. A last field after `..` is a message of its own in protobuf,
+/// and inline in JSON.
 macro_rules! wire {
     (protobuf $($item:tt)*) => { wire!(@derive (prost::Message) $($item)*); };
     (@derive $derives:tt $(
-        $(#[$attribute:meta])* struct $name:ident { $($(#[$field_attribute:meta])* $field:ident: $type:ty,)* }
+        $(#[$attribute:meta])* struct $name:ident {
+            $($(#[$field_attribute:meta])* $field:ident: $type:ty,)*
+            $(..#[$inline_attribute:meta] $inline:ident: $inline_type:ty,)?
+        }
     )*) => {$(
         #[derive $derives]
         #[derive(Clone, PartialEq, serde::Deserialize, serde::Serialize)]
@@ -15,7 +19,11 @@ macro_rules! wire {
             $(#[$field_attribute])*
             #[serde(deserialize_with = "super::or_default", skip_serializing_if = "super::is_default")]
             pub $field: $type,
-        )*}
+        )* $(
+            #[$inline_attribute]
+            #[serde(flatten)]
+            pub $inline: $inline_type,
+        )?}
     )*};
     ($($item:tt)*) => { wire!(@derive (Debug, Default) $($item)*); };
 }

@@ -91,17 +91,11 @@ wire! { protobuf
     struct EphemeralSource {
         #[prost(message, required, tag = "1")] volume_claim_template: Claim,
     }
-}
 
-/// The source is a message of its own in protobuf, and inline in JSON.
-#[derive(Clone, PartialEq, prost::Message, serde::Deserialize, serde::Serialize)]
-pub struct Volume {
-    #[prost(string, tag = "1")]
-    #[serde(default)]
-    pub name: String,
-    #[prost(message, required, tag = "2")]
-    #[serde(flatten)]
-    pub source: VolumeSource,
+    struct Volume {
+        #[prost(string, tag = "1")] name: String,
+        ..#[prost(message, required, tag = "2")] source: VolumeSource,
+    }
 }
 
 impl PodSpec {

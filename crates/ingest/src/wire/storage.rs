@@ -39,13 +39,13 @@ wire! { protobuf
 
     struct VolumeSpec {
         #[prost(btree_map = "string, message", tag = "1")] capacity: ResourceList,
-        #[prost(message, required, tag = "2")] #[serde(flatten)] source: DiskSource,
         #[prost(string, repeated, tag = "3")] access_modes: Vec<String>,
         #[prost(message, optional, tag = "4")] claim_ref: Option<ClaimRef>,
         #[prost(string, tag = "6")] storage_class_name: String,
         #[prost(string, tag = "8")] volume_mode: String,
         #[prost(message, required, tag = "9")] node_affinity: VolumeNodeAffinity,
         #[prost(string, tag = "10")] volume_attributes_class_name: String,
+        ..#[prost(message, required, tag = "2")] source: DiskSource,
     }
 
     struct DiskSource {
