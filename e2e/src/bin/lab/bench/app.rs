@@ -66,8 +66,9 @@ impl Probe {
             }
             Self::Devices => {
                 spec["resourceClaims"] = json!([{"name": "gpu", "resourceClaimName": name}]);
-                let selector = format!("device.attributes[\"{}\"].index < {}", claims::DRIVER, 8 + index);
-                all.push(claims::device_claim(&name, 8, &selector));
+                // Only the device that is taken on every node will do.
+                let selector = format!("device.attributes[\"{}\"].index in [0, {}]", claims::DRIVER, 8 + index);
+                all.push(claims::device_claim(&name, &selector));
             }
             Self::Preemption => {
                 spec["priorityClassName"] = json!("urgent");

@@ -42,8 +42,8 @@ pub fn device_class() -> Value {
     })
 }
 
-pub fn device_claim(name: &str, count: usize, selector: &str) -> Value {
-    let exactly = json!({"deviceClassName": DRIVER, "count": count, "selectors": [{"cel": {"expression": selector}}]});
+pub fn device_claim(name: &str, selector: &str) -> Value {
+    let exactly = json!({"deviceClassName": DRIVER,  "selectors": [{"cel": {"expression": selector}}]});
     json!({
         "apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaim",
         "metadata": {"namespace": PROBE_NAMESPACE, "name": name},
@@ -61,7 +61,7 @@ pub fn devices_and_claim(node: &str) -> [Value; 2] {
             "pool": {"name": node, "generation": 1, "resourceSliceCount": 1},
         },
     });
-    let mut claim = device_claim(node, 1, "true");
+    let mut claim = device_claim(node, "true");
     let result = json!({"request": "gpu", "driver": DRIVER, "pool": node, "device": "gpu-0"});
     claim["status"] = json!({"allocation": {"devices": {"results": [result]}}});
     [slice, claim]

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::ByteSlice;
 use serde_json::Value;
-use unpend_e2e::{Cluster, objects::text};
+use unpend_e2e::{Cluster, objects::text, until};
 
 /// The most that etcd takes in one transaction.
 const BATCH: usize = 128;
@@ -75,8 +75,12 @@ pub async fn commit(cluster: &Cluster, changes: &[Change]) -> Result<String> {
     let mut reply = Value::Null;
     for batch in changes.chunks(BATCH) {
         let body = format!(r#"{{"success": [{}]}}"#, Vec::from_iter(batch.iter().map(|it| it.0.as_str())).join(","));
-        let request = cluster.http().post(format!("{}/v3/kv/txn", cluster.etcd_url())).body(body);
-        reply = request.send().await?.error_for_status()?.json().await?;
+        // It times out now and then, while it compacts.
+        reply = until("etcd to take a transaction", async || {
+            let request = cluster.http().post(format!("{}/v3/kv/txn", cluster.etcd_url())).body(body.clone());
+            Ok(request.send().await?.error_for_status()?.json().await?)
+        })
+        .await?;
     }
     Ok(text(&reply["header"]["revision"]).into())
 }
