@@ -22,7 +22,7 @@ const COMMANDS: &[&[&str]] = &[
     &["diagnose", "-A"],
     &["explain", "-n", PROBE_NAMESPACE, "deploy/probe-0"],
     &["capacity"],
-    &["capacity", "-n", PROBE_NAMESPACE, "--like", "deploy/app-0"],
+    &["capacity", "-n", PROBE_NAMESPACE, "--like", "APP"],
     &["check", "-f", "MANIFEST"],
     &["check", "--drain", "node-00000"],
     &["check", "--lose-zone", "zone-0"],
@@ -60,7 +60,12 @@ pub async fn run(args: Args) -> Result<()> {
             let mut cells = Vec::new();
             for file in &files {
                 let file = file.to_string_lossy();
-                let words = command.iter().map(|word| if *word == "MANIFEST" { &manifest } else { *word });
+                let words = command.iter().map(|word| match *word {
+                    "MANIFEST" => &manifest,
+                    "APP" if shape == Shape::Volumes => "sts/app-0-kv",
+                    "APP" => "deploy/app-0",
+                    word => word,
+                });
                 let words: Vec<_> = words.chain(["--from", &file]).collect();
                 let cost = Cost::of(&unpend, &scratch, &words, Duration::from_secs(args.limit)).await?;
                 let over = if cost.code.is_none() { "over " } else { "" };
